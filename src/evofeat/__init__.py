@@ -1,0 +1,75 @@
+"""Short, readable formulas for classification, found by genetic programming.
+
+The names in ``__all__`` are the public interface; submodules may change between releases.
+Each name is imported on first use, so that ``evofeat --help`` does not wait for scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evofeat.errors import EvofeatWarning
+    from evofeat.evaluation import evaluate
+    from evofeat.formula import Formula
+    from evofeat.io.export import export
+    from evofeat.io.model_file import load, save
+    from evofeat.methods.embedded_selector import EmbeddedSelector
+    from evofeat.methods.formula_classifier import FormulaClassifier
+    from evofeat.methods.formula_features import FormulaFeatures
+    from evofeat.methods.formula_selector import FormulaSelector
+    from evofeat.methods.interval_constructor import IntervalConstructor
+    from evofeat.methods.interval_ranker import IntervalRanker
+    from evofeat.methods.interval_reducer import IntervalReducer
+    from evofeat.methods.redundancy import redundancy
+    from evofeat.methods.redundancy_filter import RedundancyFilter
+    from evofeat.methods.subset_ranker import SubsetRanker
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "EmbeddedSelector",
+    "EvofeatWarning",
+    "Formula",
+    "FormulaClassifier",
+    "FormulaFeatures",
+    "FormulaSelector",
+    "IntervalConstructor",
+    "IntervalRanker",
+    "IntervalReducer",
+    "RedundancyFilter",
+    "SubsetRanker",
+    "evaluate",
+    "export",
+    "load",
+    "redundancy",
+    "save",
+]
+
+_HOMES = {
+    "EmbeddedSelector": "methods.embedded_selector",
+    "EvofeatWarning": "errors",
+    "Formula": "formula",
+    "FormulaClassifier": "methods.formula_classifier",
+    "FormulaFeatures": "methods.formula_features",
+    "FormulaSelector": "methods.formula_selector",
+    "IntervalConstructor": "methods.interval_constructor",
+    "IntervalRanker": "methods.interval_ranker",
+    "IntervalReducer": "methods.interval_reducer",
+    "RedundancyFilter": "methods.redundancy_filter",
+    "SubsetRanker": "methods.subset_ranker",
+    "evaluate": "evaluation",
+    "export": "io.export",
+    "load": "io.model_file",
+    "redundancy": "methods.redundancy",
+    "save": "io.model_file",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'evofeat' has no attribute {name!r}")
+    return getattr(import_module(f"evofeat.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

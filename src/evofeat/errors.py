@@ -1,0 +1,13 @@
+"""The warnings that evofeat gives. Bad input raises a plain ``ValueError``."""
+
+
+class EvofeatWarning(UserWarning):
+    """Something about the data or the result that deserves a look."""
+
+
+class NothingFoundWarning(EvofeatWarning):
+    """The search found no formula or column better than chance."""
+
+
+class LeakWarning(EvofeatWarning):
+    """One column predicts the label almost perfectly, so it may have been derived from it."""
