@@ -1,0 +1,1 @@
+"""How ``FormulaSelector`` decides which columns matter, alone or together."""
