@@ -1,0 +1,12 @@
+"""Comparisons on rows that the search never saw."""
+
+from evofeat.evaluation.results import (
+    CurvePoint,
+    Evaluation,
+    ModelScore,
+    Scores,
+    Stability,
+    Verdict,
+)
+
+__all__ = ["CurvePoint", "Evaluation", "ModelScore", "Scores", "Stability", "Verdict"]
