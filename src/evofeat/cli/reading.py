@@ -1,0 +1,109 @@
+"""The flags that say how to read a data file, and the account of what was read."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from evofeat.io.read.options import DATE_ORDERS, DECIMAL_MARKS, FORMATS, ReadOptions, Roles
+
+if TYPE_CHECKING:
+    from evofeat.io.read.dataset import Dataset
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def add_data_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add DATA, the roles of its columns and the file flags: all that a fit needs."""
+    add_file_arguments(parser)
+    group = parser.add_argument_group(
+        "columns", "A column is given by name, by position from 1, or as first or last."
+    )
+    group.add_argument(
+        "--target", metavar="COLUMN", help="the label (samples and libsvm files know their own)"
+    )
+    for flag, purpose in [
+        ("--ignore", "columns to leave out, such as id,notes or 3-7"),
+        ("--categorical", "columns to read as categories, exactly as written"),
+    ]:
+        group.add_argument(flag, metavar="COLUMNS", action="append", default=[], help=purpose)
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add DATA and the flags that describe its format."""
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        help="a CSV, TSV, Parquet, Excel, ARFF or libsvm file, or sample:NAME with NAME one of "
+        "balance-scale, breast-cancer, digits, iris, wine",
+    )
+    add = parser.add_argument_group(
+        "reading files", "Needed only where the file itself does not tell."
+    ).add_argument
+    add("--format", choices=FORMATS, help="the kind of file")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the columns have names")
+    add("--separator", metavar="CHAR", type=_separator, help="one character, tab or space")
+    add("--decimal", metavar="MARK", choices=DECIMAL_MARKS, help="the decimal mark: . or ,")
+    add("--date-order", choices=DATE_ORDERS, help="how to read a date such as 01/02/2024")
+    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
+    add("--skip-rows", metavar="N", type=_row_count, help="the number of rows above the table")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or position")
+    add(
+        "--missing",
+        metavar="TEXT",
+        action="append",
+        default=[],
+        help="one more spelling of a missing value; may be repeated",
+    )
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(
+        format=args.format,
+        header=args.header,
+        separator=args.separator,
+        decimal=args.decimal,
+        date_order=args.date_order,
+        encoding=args.encoding,
+        skip_rows=args.skip_rows,
+        sheet=args.sheet,
+        missing=tuple(args.missing),
+    )
+
+
+def read_data(args: argparse.Namespace, *, needs_target: bool = True) -> Dataset:
+    """Read DATA as the flags ask, with the ``--group`` column if the command has that flag."""
+    from evofeat.io.read.dataset import read_dataset
+
+    roles = Roles(
+        target=args.target,
+        group=getattr(args, "group", None),
+        ignore=tuple(args.ignore),
+        categorical=tuple(args.categorical),
+    )
+    return read_dataset(args.data, roles, read_options(args), needs_target=needs_target)
+
+
+def read_test(args: argparse.Namespace, training: Dataset) -> Dataset:
+    """Read the ``--test`` file into the same columns, kinds and labels as ``training``."""
+    from evofeat.io.read.dataset import read_like
+
+    return read_like(args.test, training, read_options(args))
+
+
+def describe(dataset: Dataset) -> list[str]:
+    """Say what was read, in plain lines."""
+    return list(dataset.notes)
+
+
+def _separator(text: str) -> str:
+    separator = _SEPARATOR_NAMES.get(text.lower(), text)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise argparse.ArgumentTypeError(f"{text!r} is not one character, tab or space")
+    return separator
+
+
+def _row_count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of rows")
+    return int(text)

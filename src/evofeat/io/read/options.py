@@ -1,0 +1,32 @@
+"""What the user can say about a file that its contents do not settle."""
+
+from dataclasses import dataclass
+
+FORMATS = ("csv", "parquet", "excel", "arff", "libsvm")
+DATE_ORDERS = ("dmy", "mdy")
+DECIMAL_MARKS = (".", ",")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. ``None`` leaves a matter to the file's own evidence."""
+
+    format: str | None = None
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    encoding: str | None = None
+    skip_rows: int | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the columns are for, each given by name or by position from 1."""
+
+    target: str | None = None
+    group: str | None = None
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
