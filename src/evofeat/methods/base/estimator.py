@@ -1,0 +1,191 @@
+"""The steps of a fit, and the checks on the way into ``transform`` and ``predict``."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from evofeat.engine import Control
+from evofeat.errors import LeakWarning, NothingFoundWarning
+from evofeat.formula import Formula
+from evofeat.methods.base.blas import single_threaded_blas
+from evofeat.methods.base.problem import Problem
+from evofeat.methods.base.verbose import ProgressPrinter
+from evofeat.methods.labels import encode_labels, row_weights
+from evofeat.methods.model import Model, Term, model_of
+from evofeat.methods.parameters import Rule, check_parameters, random_generator
+from evofeat.methods.printing import describe, describe_html
+from evofeat.table import SetAside, Table, leaking_columns, open_source
+
+# Warnings point at the user's call: _warn, its caller, _fit, fit.
+_USER_FRAME = 5
+
+
+class BaseSearch(BaseEstimator, ABC):
+    """An estimator whose fit is a search, and whose result is a plain ``Model``."""
+
+    _rules: ClassVar[dict[str, Rule]] = {}
+    _if_nothing_found: ClassVar[str]
+
+    set_aside_: list[SetAside]
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Search the table ``X``, whose rows have the class labels ``y``."""
+        return self._fit(X, y, sample_weight=None)
+
+    @abstractmethod
+    def _search(self, problem: Problem) -> Any:
+        """Run the method, and set the fitted attributes that are particular to it."""
+
+    @abstractmethod
+    def _build(self, found: Any, problem: Problem) -> Model:
+        """Turn what ``_search`` returned into a model."""
+
+    def _needs_labels(self) -> bool:
+        return True
+
+    def _details(self) -> list[str]:
+        """More lines for ``str(estimator)``."""
+        return []
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        parameters = self.get_params(deep=False)
+        check_parameters(parameters, self._rules)
+        vars(self).pop("_model", None)
+        printer = ProgressPrinter(type(self).__name__) if parameters["verbose"] else None
+        control = Control(
+            n_jobs=parameters["n_jobs"], time_limit=parameters["time_limit"], progress=printer
+        )
+        problem = self._problem(X, y, sample_weight, control)
+        self._warn_of_leaks(problem)
+        with single_threaded_blas():
+            found = self._search(problem)
+        self._adopt(self._build(found, problem))
+        if printer:
+            printer.say("stopped early" if control.expired else "done")
+        self._warn_if_nothing_found(problem)
+        return self
+
+    def _problem(self, X: Any, y: Any, sample_weight: Any, control: Control) -> Problem:
+        parameters = self.get_params(deep=False)
+        source = open_source(X)
+        validate_data(self, source.data, y, skip_check_array=True)
+        classes, codes, weights = np.empty(0), np.empty(0, np.intp), np.ones(source.n_rows)
+        if self._needs_labels():
+            classes, codes = encode_labels(y, source.n_rows)
+            weights = row_weights(sample_weight, parameters.get("class_weight"), classes, codes)
+        if not weights.all():
+            # A row with no weight must not shape the fills, categories or ranges either.
+            rows = np.flatnonzero(weights)
+            present, codes = np.unique(codes[rows], return_inverse=True)
+            source, classes, weights = source.take(rows), classes[present], weights[rows]
+        table = Table.learn(
+            source, parameters["categorical_features"], parameters["never_set_aside"]
+        )
+        rng = random_generator(parameters["random_state"])
+        return Problem(table, codes, classes, weights / weights.mean(), control, rng)
+
+    def _adopt(self, model: Model) -> None:
+        """Take a model, newly fitted or loaded, and set the attributes that follow from it."""
+        self._model = model
+        self.n_features_in_ = len(model.schema.columns)
+        if model.schema.named:
+            self.feature_names_in_ = np.array(model.schema.names, dtype=object)
+        self.set_aside_ = model.schema.set_aside
+
+    def _table(self, X: Any) -> Table:
+        """New rows, with their columns checked as strictly as scikit-learn does."""
+        schema = model_of(self).schema
+        source = open_source(X)
+        validate_data(self, source.data, reset=False, skip_check_array=True)
+        table = Table(source, schema, by_position=True)
+        table.check_finite()
+        return table
+
+    def _input_names(self, input_features: Any) -> Sequence[str]:
+        schema = model_of(self).schema
+        names = schema.names if input_features is None else tuple(input_features)
+        if schema.named and names != schema.names:
+            raise ValueError("input_features is not equal to feature_names_in_.")
+        if len(names) != len(schema.names):
+            raise ValueError(
+                "input_features should have length equal to number of features "
+                f"({len(schema.names)}), got {len(names)}."
+            )
+        return names
+
+    def _warn_of_leaks(self, problem: Problem) -> None:
+        names = leaking_columns(problem.table, problem.y) if len(problem.y) else []
+        if names:
+            more = f" (and {len(names) - 3:,} more)" if len(names) > 3 else ""
+            subject = "Column" if len(names) == 1 else "Each of the columns"
+            _warn(
+                f"{subject} {', '.join(map(repr, names[:3]))}{more} alone predicts the label "
+                "almost perfectly, so it may leak the answer. Drop it if it was derived from the "
+                "label or will not be known when you predict.",
+                LeakWarning,
+            )
+
+    def _warn_if_nothing_found(self, problem: Problem) -> None:
+        if self._model.terms or self._model.selected:
+            return
+        if not problem.table.in_use.any():
+            cause = "Every column was set aside (see set_aside_)"
+        elif problem.control.expired:
+            cause = "The search was stopped before it found anything better than chance"
+        else:
+            cause = "The search found nothing better than chance"
+        _warn(f"{cause}, so {self._if_nothing_found}.", NothingFoundWarning)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.target_tags.required = self._needs_labels()
+        return tags
+
+    def __str__(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return repr(self)
+        return describe(self._model, self._details())
+
+    def _repr_html_(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_().get("text/html")
+        return describe_html(repr(self), self._model, self._details())
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": f"{self!r}\n\n{self}", "text/html": self._repr_html_()}
+
+
+class WeightedFit(BaseSearch):
+    """Adds ``sample_weight`` to ``fit``, for the searches that heed ``Problem.weights``."""
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Search the table ``X``, whose rows have the class labels ``y``.
+
+        Only the ratios of the weights matter, and a row with no weight is left out.
+        """
+        return self._fit(X, y, sample_weight)
+
+
+def as_terms(found: Sequence[Formula | Term], table: Table) -> tuple[Term, ...]:
+    """Give each bare formula the range of its training outputs."""
+    return tuple(
+        item if isinstance(item, Term) else Term.spanning(item, table.values(item))
+        for item in found
+    )
+
+
+def _warn(message: str, category: type[Warning]) -> None:
+    warnings.warn(message, category, stacklevel=_USER_FRAME)

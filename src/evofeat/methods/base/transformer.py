@@ -1,0 +1,45 @@
+"""The base of the estimators that put out formulas as new columns."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import TransformerMixin
+
+from evofeat.formula import Formula
+from evofeat.methods.base.estimator import BaseSearch, as_terms
+from evofeat.methods.base.problem import Problem
+from evofeat.methods.model import Model, Term
+
+
+class BaseTransformer(TransformerMixin, BaseSearch):
+    _if_nothing_found = "no column is added"
+
+    formulas_: list[Formula]
+
+    @abstractmethod
+    def _search(self, problem: Problem) -> Sequence[Formula | Term]: ...
+
+    def _build(self, found: Sequence[Formula | Term], problem: Problem) -> Model:
+        table = problem.table
+        return Model(
+            table.schema,
+            terms=as_terms(found, table) if table.in_use.any() else (),
+            keeps_columns=bool(getattr(self, "keep_original", False)),
+            classes=problem.classes,
+        )
+
+    def _adopt(self, model: Model) -> None:
+        super()._adopt(model)
+        self.formulas_ = [term.formula for term in model.terms]
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns, if any, filled and encoded, followed by the formulas' values."""
+        table = self._table(X)
+        return self._model.transform(table)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the columns that ``transform`` returns."""
+        input_names = self._input_names(input_features)
+        return np.array(self._model.outputs_given(input_names), dtype=object)

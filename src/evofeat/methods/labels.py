@@ -1,0 +1,129 @@
+"""Class labels and row weights, checked and reduced to numbers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import column_or_1d
+
+from evofeat.methods.model import FloatArray, IntArray
+
+MAX_CLASSES = 1_000
+
+
+def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, IntArray]:
+    """The sorted classes, and each row's position among them."""
+    labels = _as_labels(y)
+    if len(labels) != n_rows:
+        raise ValueError(
+            f"X has {n_rows:,} rows but y has {len(labels):,} labels: "
+            "the numbers of samples are inconsistent."
+        )
+    codes, classes = pd.factorize(labels, sort=True)
+    if (unlabelled := np.flatnonzero(codes < 0)).size:
+        raise ValueError(
+            f"y has no label (it contains NaN or None) in {len(unlabelled):,} of its rows, first "
+            f"at row {unlabelled[0]}. Label those rows or drop them."
+        )
+    classes = _with_plain_type(classes)
+    _check_classes(classes, n_rows)
+    return classes, codes
+
+
+def _as_labels(y: Any) -> np.ndarray:
+    if isinstance(y, pd.Series) and not y.hasnans:
+        # Nullable integers and booleans keep their type this way; scikit-learn makes them floats.
+        return y.to_numpy()
+    if isinstance(y, pd.Series):
+        return y.to_numpy(dtype=object)
+    return column_or_1d(np.asarray(y), warn=True)
+
+
+def _with_plain_type(classes: np.ndarray) -> np.ndarray:
+    if classes.dtype != object or all(isinstance(label, str) for label in classes):
+        return classes
+    plain = np.array(classes.tolist())
+    if plain.dtype.kind not in "biuf":
+        kinds = ", ".join(sorted({type(label).__name__ for label in classes}))
+        raise ValueError(
+            f"Unknown label type: y holds values of type {kinds}. "
+            "Make the labels all text or all whole numbers."
+        )
+    return plain
+
+
+def _check_classes(classes: np.ndarray, n_rows: int) -> None:
+    if classes.dtype.kind not in "biufUO":
+        raise ValueError(f"Unknown label type: {classes.dtype}. Use text or whole numbers.")
+    if classes.dtype.kind == "f":
+        if not np.isfinite(classes).all():
+            raise ValueError("y contains infinity. Give those rows a class or drop them.")
+        if (fractions := classes[classes != np.round(classes)]).size:
+            raise ValueError(
+                f"Unknown label type: the target is continuous, with values such as "
+                f"{fractions[0]:g}. evofeat needs classes: choose another target, or cut this "
+                "one into ranges."
+            )
+    if len(classes) == 1:
+        raise ValueError(
+            f"The target has only one class, {classes.tolist()[0]!r}. At least two are needed."
+        )
+    if len(classes) > MAX_CLASSES or len(classes) > max(20, n_rows // 2):
+        raise ValueError(
+            f"The target has {len(classes):,} different values in {n_rows:,} rows, so it looks "
+            f"continuous or like an identifier. evofeat needs at most {MAX_CLASSES:,} classes, "
+            "of two rows or more on average: choose another target, or cut this one into ranges."
+        )
+
+
+def row_weights(
+    sample_weight: Any, class_weight: Any, classes: np.ndarray, codes: IntArray
+) -> FloatArray:
+    """Each row's weight, scaled so that the largest is 1."""
+    weights = _checked_sample_weight(sample_weight, len(codes))
+    weights = _rescaled(weights)
+    if class_weight == "balanced":
+        totals = np.bincount(codes, weights)
+        weights = weights / np.where(totals > 0, totals, 1)[codes]
+    elif class_weight is not None:
+        weights = weights * _class_weights(class_weight, classes.tolist())[codes]
+    weights = _rescaled(weights)
+    if len(np.unique(codes[weights > 0])) < 2:
+        raise ValueError("Only one class has any weight. At least two are needed.")
+    return weights
+
+
+def _rescaled(weights: FloatArray) -> FloatArray:
+    if not weights.any():
+        raise ValueError("All weights are zero. At least one row must have a non-zero weight.")
+    # Single precision drops the rounding error of the division, which would otherwise let the
+    # scale of the weights break a tie in the search.
+    return (weights / weights.max()).astype(np.float32).astype(np.float64)
+
+
+def _checked_sample_weight(sample_weight: Any, n_rows: int) -> FloatArray:
+    weights = np.asarray(1.0 if sample_weight is None else sample_weight, dtype=float)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}. Give one weight for each of the "
+            f"{n_rows:,} rows."
+        )
+    if (bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))).size:
+        raise ValueError(
+            f"sample_weight is {weights[bad[0]]} at row {bad[0]}. "
+            "Weights must be finite and not negative."
+        )
+    return weights
+
+
+def _class_weights(class_weight: Mapping[Any, float], classes: list[Any]) -> FloatArray:
+    unknown = [label for label in class_weight if label not in classes]
+    # A fold may lack a rare class, so an extra key is a mistake only if a class has no weight.
+    if unknown and any(label not in class_weight for label in classes):
+        raise ValueError(
+            f"class_weight names {unknown[0]!r}, which is not among the classes {classes}."
+        )
+    return np.array([class_weight.get(label, 1.0) for label in classes], dtype=float)

@@ -1,0 +1,194 @@
+"""A fitted model as plain data: all that predicting, saving and exporting need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit, softmax
+
+from evofeat.formula import Formula
+from evofeat.formula.arithmetic import multiply
+from evofeat.table import Schema, Table, leaf_label
+
+FloatArray = NDArray[np.float64]
+IntArray = NDArray[np.intp]
+
+RANGE_DIGITS = 5
+
+
+class Term(NamedTuple):
+    """A formula whose output is clipped to a range."""
+
+    formula: Formula
+    low: float
+    high: float
+
+    @classmethod
+    def spanning(cls, formula: Formula, values: FloatArray) -> "Term":
+        """Clip to the range of ``values``, rounded outwards so that it prints short."""
+        low, high = float(values.min()), float(values.max())
+        return cls(formula, _round(low, ROUND_FLOOR), _round(high, ROUND_CEILING))
+
+
+def _round(bound: float, direction: str) -> float:
+    rounded = float(Context(RANGE_DIGITS, direction).create_decimal(repr(bound)))
+    return rounded if np.isfinite(rounded) else bound
+
+
+class Head(NamedTuple):
+    """A logistic model on the terms, with one row of weights for each score.
+
+    A single score is the log-odds of the second class; several go through softmax.
+    """
+
+    weights: tuple[tuple[float, ...], ...]
+    intercepts: tuple[float, ...]
+
+    @np.errstate(over="ignore")
+    def scores(self, values: FloatArray) -> FloatArray:
+        # Summed term by term, as printed; a matrix product's last digits depend on the batch.
+        scores = np.tile(self.intercepts, (len(values), 1))
+        for term_values, weights in zip(values.T, zip(*self.weights, strict=True), strict=True):
+            scores += multiply(term_values[:, None], np.array(weights))
+        return scores
+
+    def probabilities(self, values: FloatArray) -> FloatArray:
+        scores = self.scores(values)
+        if len(self.intercepts) == 1:
+            return expit(np.hstack([-scores, scores]))
+        return softmax(scores, axis=1)
+
+    def winners(self, values: FloatArray) -> IntArray:
+        """The position of each row's predicted class; the first among equals."""
+        scores = self.scores(values)
+        if len(self.intercepts) == 1:
+            return (scores[:, 0] > 0).astype(np.intp)
+        return scores.argmax(axis=1)
+
+
+class Applied(NamedTuple):
+    """A model's outputs for some rows, and counts of the values that it had to repair."""
+
+    values: FloatArray
+    probabilities: FloatArray | None
+    predictions: np.ndarray | None
+    filled: dict[str, int]
+    """Gaps replaced by the training median, by column."""
+    clipped: dict[str, int]
+    """Outputs outside the training range, by formula."""
+    unseen: dict[str, int]
+    """Categories that the training rows did not have, by column."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """``clip(f(fill(X)))`` for each term, then whatever this kind of estimator does with them."""
+
+    schema: Schema
+    terms: tuple[Term, ...] = ()
+    keeps_columns: bool = False
+    head: Head | None = None
+    classes: np.ndarray | None = None
+    selected: tuple[int, ...] | None = None
+
+    @property
+    def kept(self) -> tuple[Formula, ...]:
+        """The leaves that a transformer puts out ahead of its formulas."""
+        return self.schema.leaves if self.keeps_columns else ()
+
+    @property
+    def term_names(self) -> list[str]:
+        return [f"formula_{number}" for number in range(len(self.terms))]
+
+    @property
+    def output_names(self) -> list[str]:
+        return self.outputs_given(self.schema.names)
+
+    def outputs_given(self, input_names: Sequence[str]) -> list[str]:
+        """The names of the output columns, if the input columns are called ``input_names``."""
+        if self.selected is not None:
+            return [input_names[position] for position in self.selected]
+        renamed = dict(zip(self.schema.names, input_names, strict=True))
+        return _made_unique([leaf_label(leaf, renamed) for leaf in self.kept] + self.term_names)
+
+    @property
+    def used_columns(self) -> list[str]:
+        """The columns that ``apply`` needs: those selected, or those in the formulas."""
+        if self.selected is not None:
+            return self.output_names
+        used = {name for term in self.terms for name in term.formula.columns}
+        return sorted(used, key=self.schema.positions.__getitem__)
+
+    def term_values(self, table: Table) -> FloatArray:
+        return self._clip(self._unclipped(table))
+
+    def transform(self, table: Table) -> Any:
+        """The kept columns, filled and encoded, followed by the terms."""
+        values = self.term_values(table)
+        if not self.keeps_columns:
+            return values
+        kept = table.matrix(leaves=np.arange(len(self.kept)))
+        if table.is_sparse:
+            return sparse.hstack([kept, sparse.csc_array(values)], format="csr")
+        return np.hstack([kept, values])
+
+    def apply(self, X: Any) -> Applied:
+        """Run the model on a table that has at least ``used_columns``, in any order."""
+        table = Table(X, self.schema)
+        unclipped = self._unclipped(table)
+        values = self._clip(unclipped)
+        probabilities = predictions = None
+        if self.head is not None and self.classes is not None:
+            probabilities = self.head.probabilities(values)
+            predictions = self.classes[self.head.winners(values)]
+        read = self.used_columns if self.terms else []
+        n_clipped = np.count_nonzero(values != unclipped, axis=0).tolist()
+        return Applied(
+            values,
+            probabilities,
+            predictions,
+            filled=_nonzero(read, [table.count_filled(name) for name in read]),
+            clipped=_nonzero(self.term_names, n_clipped),
+            unseen=_nonzero(read, [table.count_unseen(name) for name in read]),
+        )
+
+    def _unclipped(self, table: Table) -> FloatArray:
+        values = np.empty((table.n_rows, len(self.terms)))
+        for position, term in enumerate(self.terms):
+            values[:, position] = table.values(term.formula)
+        return values
+
+    def _clip(self, values: FloatArray) -> FloatArray:
+        return values.clip([term.low for term in self.terms], [term.high for term in self.terms])
+
+
+def _nonzero(names: Sequence[str], counts: Sequence[int]) -> dict[str, int]:
+    return {name: count for name, count in zip(names, counts, strict=True) if count}
+
+
+def _made_unique(names: Sequence[str]) -> list[str]:
+    """Add underscores to repeats, as when the input already has a ``formula_0``."""
+    unique: dict[str, None] = {}
+    for name in names:
+        while name in unique:
+            name += "_"
+        unique[name] = None
+    return list(unique)
+
+
+def model_of(estimator: Any) -> Model:
+    """The model inside a fitted evofeat estimator."""
+    model = getattr(estimator, "_model", None)
+    if isinstance(model, Model):
+        return model
+    from sklearn.exceptions import NotFittedError
+
+    name = type(estimator).__name__
+    if hasattr(estimator, "_search"):
+        raise NotFittedError(f"This {name} is not fitted yet. Call fit first.")
+    hint = " Pass its evofeat step, as in pipeline[0]." if hasattr(estimator, "steps") else ""
+    raise ValueError(f"Expected a fitted evofeat estimator, got {name}.{hint}")

@@ -1,0 +1,121 @@
+"""What each parameter may be. A name means the same thing on every estimator."""
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evofeat.formula import OPERATORS
+
+
+class Rule(NamedTuple):
+    """A test of a value, and the words that finish "it must be ..."."""
+
+    accepts: Callable[[Any], bool]
+    expected: str
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _is_list(value: Any) -> bool:
+    return not isinstance(value, str | bytes | Mapping) and hasattr(value, "__len__")
+
+
+def _span(low: float, high: float) -> str:
+    return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+
+
+def whole(low: int, high: float = math.inf) -> Rule:
+    return Rule(lambda v: _is_whole(v) and low <= v <= high, f"a whole number {_span(low, high)}")
+
+
+def number(low: float, high: float = math.inf) -> Rule:
+    return Rule(lambda v: _is_number(v) and low <= v <= high, f"a number {_span(low, high)}")
+
+
+def above(low: float, high: float = math.inf) -> Rule:
+    ceiling = "" if high == math.inf else f" and at most {high:,}"
+    return Rule(lambda v: _is_number(v) and low < v <= high, f"a number above {low:,}{ceiling}")
+
+
+def one_of(*choices: str) -> Rule:
+    return Rule(lambda v: isinstance(v, str) and v in choices, " or ".join(map(repr, choices)))
+
+
+def either(*rules: Rule) -> Rule:
+    return Rule(
+        lambda v: any(rule.accepts(v) for rule in rules),
+        " or ".join(rule.expected for rule in rules),
+    )
+
+
+def optional(rule: Rule) -> Rule:
+    return either(rule, Rule(lambda v: v is None, "None"))
+
+
+def _is_operator_list(value: Any) -> bool:
+    # A set is refused because its order, and so the search, would differ between processes.
+    is_ordered = _is_list(value) and not isinstance(value, set | frozenset)
+    return is_ordered and len(value) > 0 and all(str(name) in OPERATORS for name in value)
+
+
+def _is_class_weights(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(_is_number(w) and w >= 0 for w in value.values())
+
+
+flag = Rule(lambda v: isinstance(v, bool | np.bool_), "True or False")
+_columns = Rule(_is_list, "a list of column names or positions")
+
+SHARED_RULES: dict[str, Rule] = {
+    "population_size": whole(2, 1_000_000),
+    "generations": whole(1, 1_000_000),
+    "max_depth": whole(1, 20),
+    "functions": Rule(_is_operator_list, f"a list of names from: {', '.join(OPERATORS)}"),
+    "n_runs": whole(1, 1_000_000),
+    "max_formulas": whole(1),
+    "max_size": whole(1, 255),
+    "n_features_to_select": optional(whole(1)),
+    "keep_original": flag,
+    "class_weight": optional(
+        either(one_of("balanced"), Rule(_is_class_weights, "a dict of weights of at least 0"))
+    ),
+    "categorical_features": optional(_columns),
+    "never_set_aside": optional(either(_columns, flag)),
+    "time_limit": optional(above(0)),
+    "n_jobs": optional(Rule(lambda v: _is_whole(v) and v != 0, "a whole number other than 0")),
+    "random_state": optional(
+        either(
+            whole(0),
+            Rule(
+                lambda v: isinstance(v, np.random.RandomState | np.random.Generator),
+                "a NumPy random generator",
+            ),
+        )
+    ),
+    "verbose": either(whole(0), flag),
+}
+
+
+def check_parameters(values: Mapping[str, Any], own_rules: Mapping[str, Rule]) -> None:
+    """Raise a ``ValueError`` for the first value that breaks its rule."""
+    rules = {**SHARED_RULES, **own_rules}
+    for name, value in values.items():
+        if name in rules and not rules[name].accepts(value):
+            raise ValueError(f"{name} must be {rules[name].expected}, got {value!r}.")
+
+
+def random_generator(random_state: Any) -> np.random.Generator:
+    """A private stream. As in scikit-learn, ``None`` follows ``numpy.random.seed``."""
+    if random_state is None:
+        random_state = np.random.randint(2**31)  # noqa: NPY002
+    elif isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    return np.random.default_rng(random_state)

@@ -1,0 +1,116 @@
+"""A fitted model as equations that a person can work through by hand."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from evofeat.formula import leaves, mathml_terms, spell_name, spell_number
+from evofeat.formula.spelling import visible
+from evofeat.methods.model import Head, Model
+
+LINE_WIDTH = 88
+MAX_LISTED = 30
+
+
+def describe(model: Model, details: Sequence[str] = ()) -> str:
+    formulas = [
+        f"{name} = {term.formula}" for name, term in zip(model.term_names, model.terms, strict=True)
+    ]
+    return _paragraphs([formulas, *_explanation(model, details)])
+
+
+def describe_html(title: str, model: Model, details: Sequence[str] = ()) -> str:
+    """The same for a notebook, with the formulas typeset."""
+    rows = "".join(
+        f'<tr><td><code>{name}</code></td><td style="text-align:left">'
+        f"{''.join(mathml_terms(term.formula))}</td></tr>"
+        for name, term in zip(model.term_names, model.terms, strict=True)
+    )
+    table = f"<table>{rows}</table>" if rows else ""
+    explanation = escape(_paragraphs(_explanation(model, details)))
+    return f"<div><p><b>{escape(title)}</b></p>{table}<pre>{explanation}</pre></div>"
+
+
+def _paragraphs(paragraphs: Iterable[Sequence[str]]) -> str:
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def _explanation(model: Model, details: Sequence[str]) -> list[Sequence[str]]:
+    return [_result(model), details, _ranges(model), _inputs(model)]
+
+
+def _result(model: Model) -> list[str]:
+    if model.selected is not None:
+        names = [spell_name(name) for name in model.output_names]
+        if not names:
+            return ["No column was selected."]
+        if len(names) > MAX_LISTED:
+            names[MAX_LISTED:] = [f"and {len(names) - MAX_LISTED:,} more"]
+        heading = f"Selected {len(model.selected):,} of {len(model.schema.columns):,} columns:"
+        return _wrapped(heading, _with_commas(names))
+    lines = [] if model.terms else ["No formula was found."]
+    if model.head is not None and model.classes is not None:
+        labels = [visible(str(label)) for label in model.classes.tolist()]
+        lines += _equations(model.head, labels, model.term_names)
+    return lines
+
+
+def _equations(head: Head, labels: list[str], names: list[str]) -> list[str]:
+    if len(head.intercepts) == 1:
+        return [
+            *_wrapped("score =", _sum(head.intercepts[0], head.weights[0], names)),
+            f"P({labels[1]}) = 1 / (1 + exp(-score)); "
+            f"predict {labels[1]} if score > 0, otherwise {labels[0]}",
+        ]
+    lines = []
+    for label, intercept, weights in zip(labels, head.intercepts, head.weights, strict=True):
+        lines += _wrapped(f"score({label}) =", _sum(intercept, weights, names))
+    return [*lines, "P(class) = exp(its score) / sum of exp(score); predict the highest"]
+
+
+def _sum(intercept: float, weights: Sequence[float], names: list[str]) -> list[str]:
+    products = [
+        f"{'-' if weight < 0 else '+'} {spell_number(abs(weight))} * {name}"
+        for weight, name in zip(weights, names, strict=True)
+        if weight
+    ]
+    return [spell_number(intercept + 0.0), *products]
+
+
+def _ranges(model: Model) -> list[str]:
+    ranges = [
+        f"{name} [{_number(term.low)}, {_number(term.high)}]"
+        for name, term in zip(model.term_names, model.terms, strict=True)
+    ]
+    return _wrapped("Clipped to:", _with_commas(ranges)) if ranges else []
+
+
+def _inputs(model: Model) -> list[str]:
+    used = (leaf for term in model.terms for leaf in leaves(term.formula))
+    as_numbers = {leaf.column for leaf in used if leaf.kind == "number"}
+    columns = [column for column in model.schema.columns if column.name in as_numbers]
+    fills = [f"{spell_name(column.name)} = {_number(column.fill)}" for column in columns]
+    dates = [spell_name(column.name) for column in columns if column.kind == "date"]
+    return [
+        *(_wrapped("Gaps are filled with:", _with_commas(fills)) if fills else []),
+        *(_wrapped("In days since 1970-01-01:", _with_commas(dates)) if dates else []),
+    ]
+
+
+def _number(number: float) -> str:
+    # A median of 28.35 is often stored as 28.349999999999998.
+    return spell_number(float(f"{number:.15g}") + 0.0)
+
+
+def _with_commas(items: list[str]) -> list[str]:
+    return [f"{item}," for item in items[:-1]] + items[-1:]
+
+
+def _wrapped(heading: str, items: Iterable[str]) -> list[str]:
+    """Lines that break between the items, never inside one."""
+    lines = [heading]
+    for item in items:
+        if len(lines[-1]) + len(item) < LINE_WIDTH:
+            lines[-1] += f" {item}"
+        else:
+            lines.append(f"    {item}")
+    return lines

@@ -1,0 +1,95 @@
+"""Learns a column of categories or text: its frequent values, or why to set it aside."""
+
+import math
+import warnings
+from collections import Counter
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from evofeat.errors import EvofeatWarning
+from evofeat.table.schema import CONSTANT, EMPTY, FREE_TEXT, IDENTIFIER, Category, Column
+
+MAX_CATEGORIES = 64
+MIN_CATEGORY_ROWS = 5
+MAX_RARE_CATEGORIES = 10_000
+MIN_IDENTIFIER_VALUES = 10
+MIN_FREE_TEXT_WORDS = 3
+MOSTLY_NUMBERS = 0.9
+_SAMPLE_VALUES = 1_000
+
+
+def category_column(series: pd.Series, name: str, *, declared: bool, forced: bool) -> Column:
+    counts = _count_values(series, name)
+    n_rows = len(series)
+    has_gaps = counts.total() < n_rows
+    if not declared and not isinstance(series.dtype, pd.CategoricalDtype):
+        _warn_if_numbers(counts, name)
+    # Ties go by value, so that the order of the rows changes nothing.
+    by_frequency = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
+    min_rows = 1 if forced else min(MIN_CATEGORY_ROWS, max(n_rows // 20, 1))
+    frequent = [value for value in by_frequency[:MAX_CATEGORIES] if counts[value] >= min_rows]
+
+    reason = _reason_to_set_aside(counts, n_rows, declared)
+    if not frequent and not has_gaps:
+        reason = reason or IDENTIFIER
+    if reason and not forced:
+        return Column(name, "category", has_gaps=has_gaps, set_aside=reason)
+    rare = by_frequency[len(frequent) :][:MAX_RARE_CATEGORIES]
+    return Column(name, "category", 0.0, has_gaps, tuple(sorted(frequent)), tuple(sorted(rare)))
+
+
+def _count_values(series: pd.Series, name: str) -> Counter[Category]:
+    """Rows for each value. The values stay numbers if all are numbers, and are text otherwise."""
+    try:
+        codes, distinct = pd.factorize(series)
+    except (TypeError, NotImplementedError):
+        raise TypeError(
+            f"Column {name!r} holds lists, dicts or the like, but every argument must be a "
+            "string, a number or a date. Flatten the column or drop it."
+        ) from None
+    values = distinct.tolist()
+    if not all(isinstance(value, Real) for value in values):
+        values = [str(value) for value in values]
+    elif any(map(math.isinf, values)):
+        raise ValueError(f"Column {name!r} has infinite values. Replace them with gaps.")
+    else:
+        values = [int(value) if value == int(value) else float(value) for value in values]
+    counts: Counter[Category] = Counter()
+    for value, count in zip(values, np.bincount(codes[codes >= 0]).tolist(), strict=True):
+        counts[value] += count
+    return counts
+
+
+def _reason_to_set_aside(counts: Counter[Category], n_rows: int, declared: bool) -> str | None:
+    if not counts:
+        return EMPTY
+    if max(counts.values()) == n_rows:
+        return CONSTANT
+    if declared or len(counts) < MIN_IDENTIFIER_VALUES or 2 * len(counts) <= counts.total():
+        return None
+    if np.median([len(str(value).split()) for value in _sample(counts)]) >= MIN_FREE_TEXT_WORDS:
+        return FREE_TEXT
+    # Codes that most rows lack, such as cabin numbers, still tell by their absence.
+    return IDENTIFIER if 2 * len(counts) > n_rows else None
+
+
+def _warn_if_numbers(counts: Counter[Category], name: str) -> None:
+    """One stray word makes a whole numeric column text, which is seldom what the user meant."""
+    if len(counts) < MIN_IDENTIFIER_VALUES:
+        return
+    values = pd.Series(_sample(counts), dtype=object)
+    is_word = pd.to_numeric(values, errors="coerce").isna()
+    if 1 - is_word.mean() >= MOSTLY_NUMBERS:
+        words = f", and words such as {values[is_word].iloc[0]!r}" if is_word.any() else ""
+        warnings.warn(
+            f"Column {name!r} holds numbers written as text{words}, so it is not used as a "
+            "number. Convert it with pandas.to_numeric, or name it in categorical_features.",
+            EvofeatWarning,
+            stacklevel=2,
+        )
+
+
+def _sample(counts: Counter[Category]) -> list[Category]:
+    return list(counts)[:_SAMPLE_VALUES]

@@ -1,0 +1,109 @@
+"""Learns a schema from the training table: each column's kind, fill and categories."""
+
+import difflib
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evofeat.formula import cells
+from evofeat.table.categories import category_column
+from evofeat.table.numeric import number_columns, sparse_number_columns
+from evofeat.table.schema import Column, Kind, Schema
+from evofeat.table.source import Source, batches
+
+_KINDS: dict[str, Kind] = {
+    "boolean": "boolean",
+    **dict.fromkeys(["date", "datetime", "datetime64"], "date"),
+    **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], "number"),
+    **dict.fromkeys(["timedelta", "timedelta64", "complex", "empty"], "number"),
+}
+
+
+def infer_schema(source: Source, categorical_features: Any, never_set_aside: Any) -> Schema:
+    declared = column_mask(source, categorical_features, "categorical_features")
+    if isinstance(never_set_aside, bool | np.bool_):
+        forced = np.full(source.n_columns, never_set_aside)
+    else:
+        forced = column_mask(source, never_set_aside, "never_set_aside")
+    columns = dict(_columns(source, declared, forced))
+    return Schema(tuple(columns[place] for place in range(source.n_columns)), source.named)
+
+
+def _columns(
+    source: Source, declared: np.ndarray, forced: np.ndarray
+) -> Iterator[tuple[int, Column]]:
+    plain = source.is_plain & ~declared
+    mostly_zero = np.zeros_like(plain)
+    if source.is_sparse.any():
+        mostly_zero = plain & source.is_sparse & _is_mostly_zero(source)
+        places = np.flatnonzero(mostly_zero)
+        yield from zip(places.tolist(), sparse_number_columns(source, places, forced), strict=True)
+    for places in batches(np.flatnonzero(plain & ~mostly_zero), source.n_rows):
+        names = [source.names[place] for place in places]
+        # A table's only column is what the user came to study, whatever it looks like.
+        may_identify = source.n_columns > 1
+        columns = number_columns(source.block(places), names, forced[places], may_identify)
+        yield from zip(places.tolist(), columns, strict=True)
+    for place in np.flatnonzero(~plain).tolist():
+        series, name = source.series(place), source.names[place]
+        yield place, _other_column(series, name, declared[place], forced[place])
+
+
+def _is_mostly_zero(source: Source) -> np.ndarray:
+    """Which sparse columns are sure to have a median of 0 and nothing but finite values."""
+    matrix = source.csc
+    mostly_zero = 2 * np.diff(matrix.indptr) < source.n_rows
+    odd = np.flatnonzero(~np.isfinite(matrix.data))
+    mostly_zero[np.searchsorted(matrix.indptr, odd, side="right") - 1] = False
+    return mostly_zero
+
+
+def _other_column(series: pd.Series, name: str, declared: bool, forced: bool) -> Column:
+    kind = "category" if declared else _kind_of(series)
+    if kind == "category":
+        return category_column(series, name, declared=declared, forced=forced)
+    values = cells.numbers(series, name)[:, None]
+    (column,) = number_columns(values, [name], np.array([forced]), may_identify=kind == "number")
+    return column._replace(kind=kind)
+
+
+def _kind_of(series: pd.Series) -> Kind:
+    if series.dtype == object:
+        # NaT and NA among numbers or dates would otherwise make the column "mixed".
+        series = series.dropna()
+    if series.dtype.kind == "M":
+        return "date"
+    return _KINDS.get(pd.api.types.infer_dtype(series), "category")
+
+
+def column_mask(source: Source, chosen: Any, parameter: str) -> np.ndarray:
+    """Which columns a list of names or positions, or a mask, stands for."""
+    chosen = [] if chosen is None else list(chosen)
+    if chosen and all(isinstance(item, bool | np.bool_) for item in chosen):
+        if len(chosen) != source.n_columns:
+            raise ValueError(
+                f"{parameter} is a mask of length {len(chosen)}, "
+                f"but X has {source.n_columns} columns."
+            )
+        return np.array(chosen)
+    places = {name: place for place, name in enumerate(source.names)} if chosen else {}
+    mask = np.zeros(source.n_columns, dtype=bool)
+    mask[[_place(item, places, parameter) for item in chosen]] = True
+    return mask
+
+
+def _place(item: Any, places: dict[str, int], parameter: str) -> int:
+    if isinstance(item, Integral) and 0 <= int(item) < len(places):
+        return int(item)
+    if not isinstance(item, str):
+        raise ValueError(
+            f"{parameter} holds {item!r}. Give names, or positions from 0 to {len(places) - 1}."
+        )
+    if item not in places:
+        nearest = difflib.get_close_matches(item, places, n=1)
+        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+        raise ValueError(f"{parameter} names {item!r}, which is not a column of X.{hint}")
+    return places[item]
