@@ -1,0 +1,73 @@
+"""How a formula is stored: a flat tuple of tokens, operands before their operator.
+
+A projection is one sum of thousands of terms. In this order it is walked with no recursion
+and with two values in hand at a time.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple, TypeVar
+
+from evofeat.formula.operators import ADDITIVE, OPERATORS
+
+# Half a million terms of at most 1e302 cannot overflow, which the overflow rule relies on.
+MAX_SIZE = 1_000_000
+MAX_DEPTH = 200
+
+T = TypeVar("T")
+
+
+class Leaf(NamedTuple):
+    """What a formula reads from a column: its number, whether it is a gap, or a match."""
+
+    kind: Literal["number", "missing", "equals"]
+    column: str
+    value: str | float | None = None
+
+
+Token = str | float | Leaf
+Tokens = tuple[Token, ...]
+
+
+def walk(
+    tokens: Iterable[Token],
+    on_leaf: Callable[[Leaf], T],
+    on_constant: Callable[[float], T],
+    on_operator: Callable[[str, list[T]], T],
+) -> T:
+    """Combine a formula from the leaves up, left to right."""
+    stack: list[T] = []
+    for token in tokens:
+        if isinstance(token, str):
+            arity = OPERATORS[token].arity
+            stack[-arity:] = [on_operator(token, stack[-arity:])]
+        elif isinstance(token, Leaf):
+            stack.append(on_leaf(token))
+        else:
+            stack.append(on_constant(token))
+    return stack.pop()
+
+
+def too_large() -> ValueError:
+    return ValueError(f"A formula may have at most {MAX_SIZE:,} nodes. Split it into several.")
+
+
+def too_deep() -> ValueError:
+    return ValueError(f"A formula may nest at most {MAX_DEPTH} levels deep. Split it into several.")
+
+
+def check_limits(tokens: Sequence[Token]) -> None:
+    """Refuse a formula that is too large or too deep. A run of + and - is one level."""
+    if len(tokens) > MAX_SIZE:
+        raise too_large()
+    if len(tokens) > MAX_DEPTH:
+        walk(tokens, lambda _: (1, False), lambda _: (1, False), _nest)
+
+
+def _nest(operator: str, operands: list[tuple[int, bool]]) -> tuple[int, bool]:
+    depths = [depth + 1 for depth, _ in operands]
+    is_sum, left_is_sum = operator in ADDITIVE, operands[0][1]
+    if is_sum and left_is_sum:
+        depths[0] -= 1
+    if max(depths) > MAX_DEPTH:
+        raise too_deep()
+    return max(depths), is_sum

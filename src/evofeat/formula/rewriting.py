@@ -1,0 +1,5 @@
+from evofeat.formula.postfix import Tokens
+
+
+def simplify(tokens: Tokens) -> Tokens:
+    return tokens
