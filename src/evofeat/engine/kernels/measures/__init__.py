@@ -1,0 +1,1 @@
+"""The arithmetic of the fitness measures; ``engine.measures.base`` gives their signature."""

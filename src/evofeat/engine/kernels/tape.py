@@ -1,0 +1,118 @@
+"""Turns a program into the few instructions that its cached subtrees leave to be done.
+
+Subtrees that a child inherits go to the cache, as its siblings will inherit them too. The new
+nodes on its path stay in registers, as most children have no descendants.
+"""
+
+import numpy as np
+
+from evofeat.engine.kernels.compiling import Record, device, inlined
+from evofeat.engine.kernels.layout import (
+    NO_SLOT,
+    NOTHING,
+    SCATTER,
+    instruction_at,
+    node_at,
+    pending_at,
+    slot_at,
+)
+from evofeat.engine.kernels.memory import longs
+from evofeat.engine.matrix import LANES
+from evofeat.engine.program import CONSTANT, LEAF
+
+_WHOLE_COLUMN = -1
+_EVICTION_TRIES = 32
+
+
+@inlined
+def _claim_slot(run: Record, number: int) -> bool:
+    """Clock eviction: the hand passes over a slot that was used since it last came by."""
+    for _ in range(min(run.n_slots, _EVICTION_TRIES)):
+        run.clock_hand = run.clock_hand + 1 if run.clock_hand + 1 < run.n_slots else 0
+        slot = slot_at(run.slots, run.clock_hand)
+        if slot.used != run.stamp and not slot.wanted_again:
+            node_at(run.nodes, slot.node).slot = NO_SLOT
+            node_at(run.nodes, number).slot = run.clock_hand
+            slot.node = number
+            slot.written = slot.used = run.stamp
+            return True
+        slot.wanted_again = False
+    return False
+
+
+@inlined
+def _slot_address(run: Record, node: Record) -> int:
+    return run.cache + node.slot * run.n_rows * run.item_size
+
+
+@inlined
+def _ready(run: Record, node: Record) -> tuple[int, int]:
+    """The address and mask of an output that needs no computing, or zeros."""
+    if node.op == LEAF and not run.is_sparse:
+        return run.values + node.a * run.n_rows * run.item_size, _WHOLE_COLUMN
+    if node.op == CONSTANT:
+        return run.constants + node.a * LANES * run.item_size, 0
+    if node.slot != NO_SLOT:
+        slot = slot_at(run.slots, node.slot)
+        # A slot claimed earlier in this plan is filled later in the tape's run.
+        if slot.written != run.stamp:
+            slot.used, slot.wanted_again = run.stamp, True
+            return _slot_address(run, node), _WHOLE_COLUMN
+    return 0, 0
+
+
+@device
+def plan(run: Record, root: int) -> int:
+    """Write the tape, root first, to be run from its end. Returns its length."""
+    run.stamp += 1
+    address, mask = _ready(run, node_at(run.nodes, root))
+    if address:
+        copy = instruction_at(run.tape, 0)
+        copy.op, copy.out, copy.out_mask = LEAF, run.output, _WHOLE_COLUMN
+        copy.a, copy.a_mask = address, mask
+        return 1
+
+    job = pending_at(run.pending, 0)
+    job.node, job.out, job.out_mask, job.free_register = root, run.output, _WHOLE_COLUMN, 0
+    n_pending, length = 1, 0
+    while n_pending:
+        n_pending -= 1
+        job, instruction = pending_at(run.pending, n_pending), instruction_at(run.tape, length)
+        length += 1
+        node, register = node_at(run.nodes, job.node), job.free_register
+        instruction.op, instruction.out, instruction.out_mask = node.op, job.out, job.out_mask
+        if node.op == LEAF:
+            starts = longs(run.sparse_starts)
+            instruction.op, instruction.a, instruction.b = SCATTER, run.values, run.sparse_rows
+            instruction.a_mask, instruction.b_mask = starts[node.a], starts[node.a + 1]
+            continue
+        # The last operand is computed first, so it takes the lowest register.
+        if node.c != NOTHING:
+            instruction.c, instruction.c_mask, n_pending, register = _operand(
+                run, np.int64(node.c), n_pending, register
+            )
+        if node.b != NOTHING:
+            instruction.b, instruction.b_mask, n_pending, register = _operand(
+                run, np.int64(node.b), n_pending, register
+            )
+        instruction.a, instruction.a_mask, n_pending, register = _operand(
+            run, np.int64(node.a), n_pending, register
+        )
+    return length
+
+
+@inlined
+def _operand(run: Record, number: int, n_pending: int, register: int) -> tuple[int, int, int, int]:
+    """Where an operand will be, then the new count of pending jobs and next free register."""
+    node = node_at(run.nodes, number)
+    address, mask = _ready(run, node)
+    if address:
+        return address, mask, n_pending, register
+    job = pending_at(run.pending, n_pending)
+    job.node, job.free_register = number, register
+    if number < run.first_new_node and node.slot == NO_SLOT and _claim_slot(run, number):
+        job.out, job.out_mask = _slot_address(run, node), _WHOLE_COLUMN
+        return job.out, job.out_mask, n_pending + 1, register
+    job.out = run.registers + register * run.block_rows * run.item_size
+    job.out_mask = run.block_rows - 1
+    return job.out, job.out_mask, n_pending + 1, register + 1

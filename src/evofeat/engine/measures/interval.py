@@ -1,0 +1,71 @@
+"""How pure the interval is that holds the outputs of a class, or of a group of classes."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from evofeat.engine.measures.base import Measure, class_ranges
+
+Interval = Literal["quantile", "normal"]
+
+_ROWS_PER_TRIMMED_ROW = 200
+
+
+class _IntervalMeasure(Measure):
+    """The closed interval runs from the k-th smallest to the k-th largest output of the positive
+    rows, with k = ceil(their number / 200); or, if "normal", 3 standard deviations each side of
+    their mean.
+    """
+
+    kernel = "interval.purity"
+
+    def __init__(
+        self, y: np.ndarray, positive: int | Sequence[int], interval: Interval, order: float
+    ) -> None:
+        classes, starts = class_ranges(y)
+        is_positive = np.isin(classes, positive)
+        n_positive = int(np.diff(starts)[is_positive].sum())
+        if n_positive == 0:
+            raise ValueError(f"No row is of class {positive}, so it has no interval.")
+        rank = -(-n_positive // _ROWS_PER_TRIMMED_ROW)
+        super().__init__(
+            len(y),
+            integers=np.r_[starts, is_positive],
+            n_scratch=max(2 * rank, len(classes)),
+            n_classes=len(classes),
+            n_positive=n_positive,
+            rank=rank,
+            normal=interval == "normal",
+            order=float(order),
+        )
+
+
+class IntervalEntropy(_IntervalMeasure):
+    """Minus the Rényi entropy, in bits, of the labels inside the interval."""
+
+    perfect = 0.0
+
+    def __init__(
+        self,
+        y: np.ndarray,
+        positive: int | Sequence[int],
+        *,
+        order: float = 1.0,
+        interval: Interval = "quantile",
+    ) -> None:
+        super().__init__(y, positive, interval, order)
+
+
+class IntervalCount(_IntervalMeasure):
+    """The share of the other classes' rows outside the interval: the true negative rate.
+
+    It orders programs exactly as the count of those inside does.
+    """
+
+    perfect = 1.0
+
+    def __init__(
+        self, y: np.ndarray, positive: int | Sequence[int], *, interval: Interval = "quantile"
+    ) -> None:
+        super().__init__(y, positive, interval, order=np.nan)
