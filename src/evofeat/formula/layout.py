@@ -44,6 +44,8 @@ class Piece:
     starts_with_number: bool = False
     starts_with_minus: bool = False
     is_zero: bool = False
+    # `-a`, unlike `-a * b`, can follow * or / as it is.
+    is_negated_power: bool = False
 
 
 def lay_out(tokens: Tokens, notation: Notation) -> list[str]:
@@ -73,7 +75,8 @@ def _operator(notation: Notation, operator: str, operands: list[Piece]) -> Piece
     left, right = operands
     if operator == "sub" and left.is_zero and _reads_as_negation(right):
         text = notation.signs["neg"] + "".join(right.terms)
-        return Piece([text], Binding.NEGATION, starts_with_minus=True)
+        is_power = right.binding >= Binding.POWER
+        return Piece([text], Binding.NEGATION, starts_with_minus=True, is_negated_power=is_power)
     return _infix(notation, operator, left, right)
 
 
@@ -85,7 +88,8 @@ def _reads_as_negation(operand: Piece) -> bool:
 def _infix(notation: Notation, operator: str, left: Piece, right: Piece) -> Piece:
     binding = Binding.SUM if operator in ADDITIVE else Binding.PRODUCT
     # Floating-point + and * are not associative, so a + (b + c) keeps its brackets.
-    if right.binding <= binding or (notation.is_typeset and right.starts_with_minus):
+    is_loose = right.binding <= binding and not right.is_negated_power
+    if is_loose or (notation.is_typeset and right.starts_with_minus):
         right = _bracketed(notation, right)
     if left.binding < binding:
         left = _bracketed(notation, left)

@@ -1,0 +1,149 @@
+import datetime
+import math
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from evofeat import Formula
+from evofeat.formula import LARGEST, column, from_prefix, mathml
+from tests.formula.strategies import EVERYDAY, EXTREME, NAMES, named_anyhow, random_program, rows
+
+LEAVES = [column(name) for name in NAMES]
+BY_HAND = {
+    "add": lambda next_: next_() + next_(),
+    "sub": lambda next_: next_() - next_(),
+    "mul": lambda next_: held(next_() * next_()),
+    "div": lambda next_: quotient(next_(), next_()),
+    "min": lambda next_: min(next_(), next_()),
+    "max": lambda next_: max(next_(), next_()),
+    "abs": lambda next_: abs(next_()),
+    "square": lambda next_: held((a := next_()) * a),
+    "sqrt": lambda next_: math.sqrt(abs(next_())),
+    "log": lambda next_: math.copysign(np.log1p(abs(a := next_())), a),
+    "if": lambda next_: choice(next_(), next_(), next_()),
+}
+
+
+def held(number):
+    return max(-1e302, min(number, 1e302))
+
+
+def quotient(a, b):
+    return held(a / b) if b else 0.0
+
+
+def choice(test, a, b):
+    return a if test > 0 else b
+
+
+def by_hand(program, row):
+    tokens = iter(program)
+
+    def next_():
+        token = next(tokens)
+        if isinstance(token, int):
+            return 0.0 if abs(row[token]) < 1e-307 else held(row[token])
+        return token if isinstance(token, float) else BY_HAND[token](next_)
+
+    return next_()
+
+
+def test_numpy_matches_arithmetic_by_hand_and_stays_finite():
+    rng = np.random.default_rng(0)
+    X = rows(EVERYDAY + EXTREME, 40)
+    as_rows = np.column_stack(list(X.values())).tolist()
+    for _ in range(200):
+        program = random_program(rng, 4)
+        values = from_prefix(program, LEAVES)(X)
+        assert np.isfinite(values).all()
+        assert_allclose(values, [by_hand(program, row) for row in as_rows], rtol=1e-12)
+
+
+def test_overflow_stops_at_the_largest_value():
+    assert Formula.parse("a * a * -a")({"a": [1e200]}).tolist() == [-LARGEST]
+
+
+GRID = np.array([[1.0, 9.0, 2.0], [6.0, 9.0, 0.0]])
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        GRID,
+        GRID.astype(int).tolist(),
+        sparse.csr_matrix(GRID),
+        sparse.coo_array(GRID),
+        pd.DataFrame(GRID),
+        pd.DataFrame({"x2": [2, 0], "other": ["p", "q"], "x0": [1, 6]}),
+        pl.DataFrame({"x2": [2, 0], "x0": [1, 6]}),
+        {"x0": [1, 6], "x2": (2, 0)},
+    ],
+)
+def test_any_kind_of_table_will_do(X):
+    assert Formula.parse("x0 / x2")(X).tolist() == [0.5, 0.0]
+    assert Formula.parse("3")(X).tolist() == [3.0, 3.0]
+
+
+def test_gaps_categories_and_dates():
+    X = pd.DataFrame(
+        {
+            "n": pd.array([1, None, 3], dtype="Int64"),
+            "city": ["Oslo", None, "oslo"],
+            "day": [datetime.date(1970, 1, 11), None, datetime.date(1969, 12, 31)],
+        }
+    )
+    assert_array_equal(Formula.parse("n + 1")(X), [2, np.nan, 4])
+    assert_array_equal(Formula.parse("is_missing(n) + is_missing(city)")(X), [0, 2, 0])
+    assert_array_equal(Formula.parse('(city == "Oslo") + 2 * (n == 3)')(X), [1, 0, 2])
+    assert_array_equal(Formula.parse("day")(X), [10, np.nan, -1])
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        ({"b": [1]}, "lacks columns that the formula uses: 'a'"),
+        ({"a": [1, np.inf]}, "infinite values .first at row 1"),
+        ({"a": [1, "many"]}, "row 1 holds 'many'"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), "2 columns named 'a'"),
+        (np.zeros((2, 2)), "called x0, x1"),
+        (np.zeros(2), "For a single row"),
+    ],
+)
+def test_a_bad_table_is_refused_with_the_cause(X, message):
+    with pytest.raises(ValueError, match=message):
+        Formula.parse("a")(X)
+
+
+def test_a_formula_is_a_value():
+    formula = Formula.parse("b * a + b")
+    assert (formula.size, formula.columns) == (5, ("b", "a"))
+    assert {formula: 1}[Formula.parse("(b*a)+b")] == 1
+    with pytest.raises(AttributeError):
+        formula.size = 1
+
+
+@given(named_anyhow)
+def test_mathml_is_well_formed_whatever_the_names(formula):
+    tags = {element.tag for element in ElementTree.fromstring(mathml(formula)).iter()}
+    assert all(tag.startswith("m") for tag in tags)
+
+
+def test_sympy_computes_the_same():
+    sympy = pytest.importorskip("sympy")
+    rng = np.random.default_rng(0)
+    X = rows([0.0, 1.0, -2.0, 0.5, 4.0], 6)
+    symbols = sympy.symbols(NAMES, real=True)
+    for _ in range(60):
+        formula = from_prefix(random_program(rng, 3, constants=[0.0, 2.0, -0.5]), LEAVES)
+        expression = formula.to_sympy()
+        found = [
+            float(expression.subs(dict(zip(symbols, map(sympy.Rational, row), strict=True))))
+            for row in zip(*X.values(), strict=True)
+        ]
+        assert_allclose(found, formula(X), rtol=1e-9, atol=1e-9, err_msg=str(formula))
