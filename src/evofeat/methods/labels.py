@@ -37,7 +37,11 @@ def _as_labels(y: Any) -> np.ndarray:
         return y.to_numpy()
     if isinstance(y, pd.Series):
         return y.to_numpy(dtype=object)
-    return column_or_1d(np.asarray(y), warn=True)
+    labels = np.asarray(y)
+    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        # Among text, NumPy would turn a missing label into the class "nan".
+        labels = np.asarray(y, dtype=object)
+    return column_or_1d(labels, warn=True)
 
 
 def _with_plain_type(classes: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -15,6 +16,13 @@ class Rule(NamedTuple):
 
     accepts: Callable[[Any], bool]
     expected: str
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    """In a loaded estimator, stands for a parameter that was a live object, such as a function."""
+
+    name: str
 
 
 def _is_whole(value: Any) -> bool:
@@ -108,6 +116,11 @@ def check_parameters(values: Mapping[str, Any], own_rules: Mapping[str, Rule]) -
     """Raise a ``ValueError`` for the first value that breaks its rule."""
     rules = {**SHARED_RULES, **own_rules}
     for name, value in values.items():
+        if isinstance(value, Unsaved):
+            raise ValueError(
+                f"{name} was {value.name!r}, which a model file cannot hold. "
+                f"Call set_params({name}=...) before fitting again."
+            )
         if name in rules and not rules[name].accepts(value):
             raise ValueError(f"{name} must be {rules[name].expected}, got {value!r}.")
 

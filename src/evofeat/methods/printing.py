@@ -15,7 +15,7 @@ def describe(model: Model, details: Sequence[str] = ()) -> str:
     formulas = [
         f"{name} = {term.formula}" for name, term in zip(model.term_names, model.terms, strict=True)
     ]
-    return _paragraphs([formulas, *_explanation(model, details)])
+    return _paragraphs([formulas, *explanation(model, details), _set_aside(model)])
 
 
 def describe_html(title: str, model: Model, details: Sequence[str] = ()) -> str:
@@ -26,15 +26,16 @@ def describe_html(title: str, model: Model, details: Sequence[str] = ()) -> str:
         for name, term in zip(model.term_names, model.terms, strict=True)
     )
     table = f"<table>{rows}</table>" if rows else ""
-    explanation = escape(_paragraphs(_explanation(model, details)))
-    return f"<div><p><b>{escape(title)}</b></p>{table}<pre>{explanation}</pre></div>"
+    text = escape(_paragraphs([*explanation(model, details), _set_aside(model)]))
+    return f"<div><p><b>{escape(title)}</b></p>{table}<pre>{text}</pre></div>"
 
 
 def _paragraphs(paragraphs: Iterable[Sequence[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
-def _explanation(model: Model, details: Sequence[str]) -> list[Sequence[str]]:
+def explanation(model: Model, details: Sequence[str] = ()) -> list[Sequence[str]]:
+    """The paragraphs that follow the formulas, as lists of lines; some may be empty."""
     return [_result(model), details, _ranges(model), _inputs(model)]
 
 
@@ -43,10 +44,8 @@ def _result(model: Model) -> list[str]:
         names = [spell_name(name) for name in model.output_names]
         if not names:
             return ["No column was selected."]
-        if len(names) > MAX_LISTED:
-            names[MAX_LISTED:] = [f"and {len(names) - MAX_LISTED:,} more"]
         heading = f"Selected {len(model.selected):,} of {len(model.schema.columns):,} columns:"
-        return _wrapped(heading, _with_commas(names))
+        return _wrapped(heading, _with_commas(_first_few(names)))
     lines = [] if model.terms else ["No formula was found."]
     if model.head is not None and model.classes is not None:
         labels = [visible(str(label)) for label in model.classes.tolist()]
@@ -96,9 +95,19 @@ def _inputs(model: Model) -> list[str]:
     ]
 
 
+def _set_aside(model: Model) -> list[str]:
+    notes = [f"{spell_name(name)} ({reason})" for name, reason in model.schema.set_aside]
+    return _wrapped("Set aside:", _with_commas(_first_few(notes))) if notes else []
+
+
 def _number(number: float) -> str:
-    # A median of 28.35 is often stored as 28.349999999999998.
-    return spell_number(float(f"{number:.15g}") + 0.0)
+    return spell_number(number + 0.0)
+
+
+def _first_few(items: list[str]) -> list[str]:
+    if len(items) <= MAX_LISTED:
+        return items
+    return [*items[:MAX_LISTED], f"and {len(items) - MAX_LISTED:,} more"]
 
 
 def _with_commas(items: list[str]) -> list[str]:

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from evofeat.errors import EvofeatWarning
-from evofeat.table.schema import CONSTANT, EMPTY, FREE_TEXT, IDENTIFIER, Category, Column
+from evofeat.table.schema import Category, Column, Reason
 
 MAX_CATEGORIES = 64
 MIN_CATEGORY_ROWS = 5
 MAX_RARE_CATEGORIES = 10_000
 MIN_IDENTIFIER_VALUES = 10
 MIN_FREE_TEXT_WORDS = 3
-MOSTLY_NUMBERS = 0.9
+MOSTLY = 0.9
 _SAMPLE_VALUES = 1_000
+_DATE = r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})($|[ T])"
 
 
 def category_column(series: pd.Series, name: str, *, declared: bool, forced: bool) -> Column:
@@ -25,7 +26,7 @@ def category_column(series: pd.Series, name: str, *, declared: bool, forced: boo
     n_rows = len(series)
     has_gaps = counts.total() < n_rows
     if not declared and not isinstance(series.dtype, pd.CategoricalDtype):
-        _warn_if_numbers(counts, name)
+        _warn_if_not_words(counts, name)
     # Ties go by value, so that the order of the rows changes nothing.
     by_frequency = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
     min_rows = 1 if forced else min(MIN_CATEGORY_ROWS, max(n_rows // 20, 1))
@@ -33,7 +34,7 @@ def category_column(series: pd.Series, name: str, *, declared: bool, forced: boo
 
     reason = _reason_to_set_aside(counts, n_rows, declared)
     if not frequent and not has_gaps:
-        reason = reason or IDENTIFIER
+        reason = reason or "identifier"
     if reason and not forced:
         return Column(name, "category", has_gaps=has_gaps, set_aside=reason)
     rare = by_frequency[len(frequent) :][:MAX_RARE_CATEGORIES]
@@ -62,33 +63,38 @@ def _count_values(series: pd.Series, name: str) -> Counter[Category]:
     return counts
 
 
-def _reason_to_set_aside(counts: Counter[Category], n_rows: int, declared: bool) -> str | None:
+def _reason_to_set_aside(counts: Counter[Category], n_rows: int, declared: bool) -> Reason | None:
     if not counts:
-        return EMPTY
+        return "empty"
     if max(counts.values()) == n_rows:
-        return CONSTANT
+        return "constant"
     if declared or len(counts) < MIN_IDENTIFIER_VALUES or 2 * len(counts) <= counts.total():
         return None
     if np.median([len(str(value).split()) for value in _sample(counts)]) >= MIN_FREE_TEXT_WORDS:
-        return FREE_TEXT
+        return "free text"
     # Codes that most rows lack, such as cabin numbers, still tell by their absence.
-    return IDENTIFIER if 2 * len(counts) > n_rows else None
+    return "identifier" if 2 * len(counts) > n_rows else None
 
 
-def _warn_if_numbers(counts: Counter[Category], name: str) -> None:
+def _warn_if_not_words(counts: Counter[Category], name: str) -> None:
     """One stray word makes a whole numeric column text, which is seldom what the user meant."""
     if len(counts) < MIN_IDENTIFIER_VALUES:
         return
-    values = pd.Series(_sample(counts), dtype=object)
-    is_word = pd.to_numeric(values, errors="coerce").isna()
-    if 1 - is_word.mean() >= MOSTLY_NUMBERS:
-        words = f", and words such as {values[is_word].iloc[0]!r}" if is_word.any() else ""
-        warnings.warn(
-            f"Column {name!r} holds numbers written as text{words}, so it is not used as a "
-            "number. Convert it with pandas.to_numeric, or name it in categorical_features.",
-            EvofeatWarning,
-            stacklevel=2,
-        )
+    values = pd.Series(_sample(counts), dtype=str)
+    is_number = pd.to_numeric(values, errors="coerce").notna()
+    if is_number.mean() >= MOSTLY:
+        words = "" if is_number.all() else f", and words such as {values[~is_number].iloc[0]!r}"
+        held, converter = f"numbers written as text{words}", "to_numeric"
+    elif values.str.match(_DATE).mean() >= MOSTLY:
+        held, converter = "dates written as text", "to_datetime"
+    else:
+        return
+    warnings.warn(
+        f"Column {name!r} holds {held}, so it is not used as a number. "
+        f"Convert it with pandas.{converter}, or name it in categorical_features.",
+        EvofeatWarning,
+        stacklevel=2,
+    )
 
 
 def _sample(counts: Counter[Category]) -> list[Category]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evofeat.formula import cells
-from evofeat.table.schema import CONSTANT, EMPTY, IDENTIFIER, Column
+from evofeat.table.schema import Column, Reason
 from evofeat.table.source import Source
 
 MIN_COUNTER_ROWS = 50
@@ -22,53 +22,62 @@ _IDENTIFIER_NAME = re.compile(
 def number_columns(
     block: np.ndarray, names: Sequence[str], forced: np.ndarray, may_identify: bool
 ) -> list[Column]:
-    # One sort gives the range, the gaps (NaN sorts last) and the median, and is no slower than
-    # a selection.
-    ordered = np.array(block.T, order="C")
-    ordered.sort(axis=1)
-    counts = np.full(len(names), len(block))
-    has_gaps = np.isnan(ordered[:, -1])
-    counts[has_gaps] -= np.isnan(ordered[has_gaps]).sum(axis=1)
-    last = np.maximum(counts - 1, 0)
-    low, below, above, high = (
-        ordered[np.arange(len(names)), place] for place in (0, last // 2, (last + 1) // 2, last)
-    )
-    for place in np.flatnonzero(np.isinf(low) | np.isinf(high)):
+    # A copy with one column to a row, which _median may reorder.
+    by_column = np.array(block.T, order="C")
+    lows, highs = np.fmin.reduce(by_column, axis=1), np.fmax.reduce(by_column, axis=1)
+    for place in np.flatnonzero(np.isinf(lows) | np.isinf(highs)).tolist():
         cells.numbers(block[:, place], names[place])  # raises, naming the row
+    gaps = np.isnan(by_column).any(axis=1).tolist()
 
-    reasons = np.full(len(names), None)
-    if may_identify:
-        for place in np.flatnonzero((low == np.floor(low)) & (high == np.floor(high))):
-            if _is_identifier(ordered[place, : counts[place]], names[place]):
-                reasons[place] = IDENTIFIER
-    reasons[(low == high) & ~has_gaps] = CONSTANT
-    reasons[counts == 0] = EMPTY
-    reasons[forced] = None
-    # Halved first, as the sum of two large values overflows.
-    fills = np.nan_to_num(np.where(below == above, below, below / 2 + above / 2))
-    return [
-        Column(name, "number", fill, gaps, set_aside=reason)
-        for name, fill, gaps, reason in zip(
-            names, fills.tolist(), has_gaps.tolist(), reasons, strict=True
-        )
-    ]
+    columns = []
+    for name, values, low, high, has_gaps, is_forced in zip(
+        names, by_column, lows.tolist(), highs.tolist(), gaps, forced, strict=True
+    ):
+        present = values[~np.isnan(values)] if has_gaps else values
+        reason: Reason | None = None
+        if not len(present):
+            reason = "empty"
+        elif low == high and not has_gaps:
+            reason = "constant"
+        elif may_identify and _is_identifier(present, low, high, name):
+            reason = "identifier"
+        set_aside = None if is_forced else reason
+        columns.append(Column(name, "number", _median(present), has_gaps, set_aside=set_aside))
+    return columns
 
 
-def _is_identifier(ordered: np.ndarray, name: str) -> bool:
+def _median(values: np.ndarray) -> float:
+    """Reorders ``values``. Several times as fast as ``np.median``, which also overflows."""
+    if not len(values):
+        return 0.0
+    middle = len(values) // 2
+    values.partition(middle)
+    above = float(values[middle])
+    below = above if len(values) % 2 else float(values[:middle].max())
+    # Rounded, so that halfway from 28.3 to 28.4 is 28.35 and prints as such.
+    halfway = float(f"{below / 2 + above / 2:.15g}")
+    return min(max(halfway, below), above) + 0.0
+
+
+def _is_identifier(values: np.ndarray, low: float, high: float, name: str) -> bool:
     """Whole numbers that are named as an id, or that count the rows."""
-    n_values, span = len(ordered), float(ordered[-1]) - float(ordered[0]) + 1
-    is_named = _IDENTIFIER_NAME.search(name) is not None
-    may_count = n_values >= MIN_COUNTER_ROWS and MIN_COUNTER_DENSITY <= n_values / span <= 1
-    if not (is_named or may_count) or (ordered != np.floor(ordered)).any():
+    if not (low.is_integer() and high.is_integer()):
         return False
-    n_distinct = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
-    return n_distinct == n_values or (is_named and n_distinct >= MIN_IDENTIFIER_VALUES)
+    density = len(values) / (high - low + 1)
+    may_count = len(values) >= MIN_COUNTER_ROWS and MIN_COUNTER_DENSITY <= density <= 1
+    is_named = _IDENTIFIER_NAME.search(name) is not None
+    if not (is_named or may_count) or (values != np.floor(values)).any():
+        return False
+    n_distinct = len(np.unique(values))
+    if is_named and n_distinct >= MIN_IDENTIFIER_VALUES:
+        return True
+    return n_distinct == len(values)
 
 
 def sparse_number_columns(source: Source, places: np.ndarray, forced: np.ndarray) -> list[Column]:
     """Columns that are finite and mostly zero, so that their median is known unread."""
     in_use = ((source.csc != 0).sum(axis=0) > 0) | forced
     return [
-        Column(source.names[place], set_aside=None if in_use[place] else CONSTANT)
+        Column(source.names[place], set_aside=None if in_use[place] else "constant")
         for place in places.tolist()
     ]

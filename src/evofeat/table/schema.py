@@ -8,19 +8,14 @@ from evofeat.formula import Formula, column, equals, is_missing
 
 Kind = Literal["number", "boolean", "date", "category"]
 Category = str | float
-
-# Why a column is set aside.
-CONSTANT = "constant"
-EMPTY = "empty"
-IDENTIFIER = "identifier"
-FREE_TEXT = "free text"
+Reason = Literal["constant", "empty", "identifier", "free text"]
 
 
 class SetAside(NamedTuple):
     """A column that the search did not use, and why."""
 
     column: str
-    reason: str
+    reason: Reason
 
 
 class Column(NamedTuple):
@@ -35,7 +30,7 @@ class Column(NamedTuple):
     """The frequent values, each of which is offered as a leaf."""
     rare_categories: tuple[Category, ...] = ()
     """The other training values, kept to tell a rare value from one never seen."""
-    set_aside: str | None = None
+    set_aside: Reason | None = None
 
     def leaves(self) -> list[Formula]:
         if self.set_aside:

@@ -1,9 +1,10 @@
 """One way to read arrays, sparse matrices, pandas frames and Polars frames, without copying."""
 
+import os
 import sys
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -204,8 +205,17 @@ def batches(positions: np.ndarray, n_rows: int) -> Iterator[np.ndarray]:
 
 def _as_array(X: Any) -> np.ndarray:
     if np.ma.isMaskedArray(X):
-        return X.astype(np.float64).filled(np.nan)
-    array = np.asarray(X)
+        return np.ma.filled(X.astype(np.float64), np.nan)
+    if isinstance(X, str | os.PathLike):
+        raise ValueError(
+            "X is text or a path, not a table. Read it first, as with pandas.read_csv."
+        )
+    if isinstance(X, Mapping):
+        raise ValueError("X is a dict, not a table. Pass pandas.DataFrame(X).")
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        raise ValueError("The rows of X differ in length. Mark a gap with None or NaN.") from None
     if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
         # Rows that mix text and numbers would otherwise become all text.
         return np.asarray(X, dtype=object)

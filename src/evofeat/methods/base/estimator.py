@@ -56,7 +56,8 @@ class BaseSearch(BaseEstimator, ABC):
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         parameters = self.get_params(deep=False)
         check_parameters(parameters, self._rules)
-        vars(self).pop("_model", None)
+        # A fit that fails must not leave the last model behind, beside the new column names.
+        self.__dict__.pop("_model", None)
         printer = ProgressPrinter(type(self).__name__) if parameters["verbose"] else None
         control = Control(
             n_jobs=parameters["n_jobs"], time_limit=parameters["time_limit"], progress=printer

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import TransformerMixin
 
 from evofeat.formula import Formula
@@ -37,7 +38,9 @@ class BaseTransformer(TransformerMixin, BaseSearch):
     def transform(self, X: Any) -> Any:
         """The kept columns, if any, filled and encoded, followed by the formulas' values."""
         table = self._table(X)
-        return self._model.transform(table)
+        outputs = self._model.transform(table)
+        is_matrix = sparse.issparse(outputs) and isinstance(X, sparse.spmatrix)
+        return sparse.csr_matrix(outputs) if is_matrix else outputs
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that ``transform`` returns."""

@@ -1,11 +1,8 @@
 """What ``FormulaSelector`` reports. Columns go by name; unnamed ones are x0, x1 and so on."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from evofeat.formula import Formula
+from evofeat.formula import Formula
 
 
 class Interaction(NamedTuple):

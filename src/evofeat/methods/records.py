@@ -1,0 +1,47 @@
+"""The small named results of the published methods."""
+
+from typing import NamedTuple
+
+from evofeat.formula import Formula
+
+Label = bool | int | float | str
+
+
+class ClassInterval(NamedTuple):
+    """Where a formula puts the training rows of the class, or classes, it was built for."""
+
+    classes: tuple[Label, ...]
+    low: float
+    high: float
+
+
+class Subset(NamedTuple):
+    """A set of columns, with the most relevant formula found that uses them."""
+
+    columns: tuple[str, ...]
+    relevance: float
+    formula: Formula
+
+
+class FrontSubset(NamedTuple):
+    """The most relevant subset of one size. It is dominated if a smaller one is more relevant."""
+
+    columns: tuple[str, ...]
+    relevance: float
+    formula: Formula
+    dominated: bool
+
+
+class Redundancy(NamedTuple):
+    """A formula that predicts a column, and the share of the column's variance it explains."""
+
+    score: float
+    formula: Formula
+
+
+class Removal(NamedTuple):
+    """A column that was dropped, and the formula of kept columns that stands in for it."""
+
+    column: str
+    score: float
+    formula: Formula

@@ -1,0 +1,154 @@
+"""Reading any container as the same numbers, without needless copies."""
+
+import datetime
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from evofeat import Formula
+from evofeat.table import Table, source
+from tests.tables import messy_table
+
+
+def dense(matrix):
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+@pytest.fixture
+def mostly_zero():
+    rng = np.random.default_rng(0)
+    X = rng.integers(1, 9, (60, 6)) * (rng.random((60, 6)) < [0.2, 0.9, 0.3, 0, 0.3, 0.9])
+    X = X.astype(float)
+    X[[3, 7], [2, 5]] = np.nan
+    return X
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        np.asfortranarray,
+        np.ndarray.tolist,
+        np.ma.masked_invalid,
+        lambda X: X.astype(np.float32),
+        lambda X: X.astype(object),
+        pd.DataFrame,
+        lambda X: pd.DataFrame(X).convert_dtypes(),
+        lambda X: pd.DataFrame(X).convert_dtypes(dtype_backend="pyarrow"),
+        lambda X: pd.DataFrame(X).astype(pd.SparseDtype(float, 0)),
+        lambda X: pd.DataFrame(X).astype({0: pd.SparseDtype(float, 0), 1: pd.SparseDtype(float)}),
+        lambda X: pl.DataFrame(X, nan_to_null=True),
+        sparse.csr_matrix,
+        sparse.csc_array,
+        sparse.coo_array,
+        sparse.lil_matrix,
+    ],
+)
+def test_every_container_gives_the_same_numbers(convert, mostly_zero):
+    filled = np.where(np.isnan(mostly_zero), np.nanmedian(mostly_zero, axis=0), mostly_zero)
+    gaps = np.isnan(mostly_zero)
+    expected = np.column_stack([filled[:, :3], gaps[:, 2], filled[:, 4:], gaps[:, 5]])
+    table = Table.learn(convert(mostly_zero))
+    assert_array_equal(dense(table.matrix()), expected)
+    assert_array_equal(dense(table.matrix([7, 3], [6, 2, 3])), expected[np.ix_([7, 3], [6, 2, 3])])
+    assert_array_equal(dense(table.take([7, 3]).matrix()), expected[[7, 3]])
+    assert_array_equal(np.column_stack([table.values(leaf) for leaf in table.leaves]), expected)
+
+
+@pytest.mark.parametrize(
+    "convert", [pl.from_pandas, lambda X: X.convert_dtypes(dtype_backend="pyarrow"), np.asarray]
+)
+def test_a_messy_table_reads_the_same_in_any_container(convert):
+    X, _ = messy_table()
+    table = Table.learn(convert(X), categorical_features=[6])
+    assert_array_equal(table.matrix(), Table.learn(X).matrix())
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        pd.to_datetime(["1970-01-02", None, "1970-01-04"]),
+        pd.to_datetime(["1970-01-02 01:00+01:00", None, "1970-01-04 01:00+01:00"]),
+        [datetime.date(1970, 1, 2), None, datetime.date(1970, 1, 4)],
+        pd.array([datetime.date(1970, 1, 2), None, datetime.date(1970, 1, 4)], "date32[pyarrow]"),
+        pd.to_timedelta([1, None, 3], unit="D"),
+    ],
+)
+def test_dates_and_durations_become_days(dates):
+    assert Table.learn(pd.DataFrame({"t": dates})).matrix().tolist() == [[1, 0], [2, 1], [3, 0]]
+
+
+def test_new_rows_are_read_by_name_with_the_training_fills():
+    X = pd.DataFrame({"size": [1.0, 2, 9], "colour": ["red", "red", "blue"], "spare": [1, 2, 2]})
+    new = pd.DataFrame({"colour": ["red", "pink", None], "size": [np.nan, 5, 7]})
+    table = Table(new, Table.learn(X).schema)
+    assert table.values(Formula.parse('size + 10 * (colour == "red")')).tolist() == [12, 5, 7]
+    assert (table.count_filled("size"), table.count_unseen("colour")) == (1, 1)
+    with pytest.raises(ValueError, match="no column 'spare'"):
+        table.values(Formula.parse("spare"))
+
+
+def test_reading_leaves_the_users_data_unchanged(mostly_zero):
+    for X in mostly_zero.copy(), np.asfortranarray(mostly_zero), sparse.csc_array(mostly_zero):
+        Table.learn(X).matrix()
+        assert_array_equal(dense(X), mostly_zero)
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("convert", [np.asarray, lambda X: pd.DataFrame(X, copy=False)])
+def test_a_table_of_floats_is_not_copied(convert, monkeypatch):
+    monkeypatch.setattr(source, "BATCH_CELLS", 40_000)
+    X = np.random.default_rng(0).normal(size=(20_000, 50))
+    assert np.shares_memory(Table.learn(convert(X)).matrix(), X)
+    assert peak_bytes(lambda: Table.learn(convert(X)).matrix()) < X.nbytes / 4
+
+
+def test_a_sparse_matrix_is_not_made_dense():
+    X = sparse.random_array((50_000, 2_000), density=0.001, format="csr", rng=0)
+    assert sparse.issparse(Table.learn(X).matrix())
+    assert peak_bytes(lambda: Table.learn(X).matrix()) < 8 * np.prod(X.shape) / 50
+
+
+@pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame, sparse.csr_array])
+def test_an_infinite_value_is_named_with_its_row(convert, mostly_zero):
+    schema = Table.learn(convert(mostly_zero)).schema
+    mostly_zero[11, 4] = -np.inf
+    message = r"Column 'x4' has 1 infinite values? \(first at row 11\)"
+    with pytest.raises(ValueError, match=message):
+        Table.learn(convert(mostly_zero))
+    with pytest.raises(ValueError, match=message):
+        Table(convert(mostly_zero), schema).check_finite()
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (np.empty((0, 3)), "no rows"),
+        (pd.DataFrame(index=[0, 1]), "no columns"),
+        (np.ones(4), "Expected a 2D table"),
+        ("data.csv", "pandas.read_csv"),
+        ({"a": [1, 2]}, r"pandas.DataFrame\(X\)"),
+        ([[1, 2], [3]], "rows of X differ in length"),
+        (np.ones((2, 2), complex), "Complex data"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), "2 columns are named 'a'"),
+        (pd.DataFrame([[1, 2]], columns=["a", 7]), "Column 7 is not named by a string"),
+        (pl.LazyFrame({"a": [1]}), "collect"),
+        (np.broadcast_to(0.0, (2, source.MAX_COLUMNS + 1)), "limit is 1,000,000"),
+        (np.broadcast_to(0.0, (source.MAX_ROWS + 1, 2)), "limit is 100,000,000"),
+    ],
+)
+def test_what_is_not_a_usable_table_is_refused(X, message):
+    with pytest.raises(ValueError, match=message):
+        Table.learn(X)
