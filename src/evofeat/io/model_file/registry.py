@@ -1,0 +1,21 @@
+"""The only types that a model file can name. Their names and fields are part of its format."""
+
+from evofeat.methods.records import ClassInterval, FrontSubset, Removal, Subset
+from evofeat.methods.relevance.records import Group, Interaction, Stability
+
+ESTIMATORS = (
+    "FormulaClassifier",
+    "FormulaFeatures",
+    "FormulaSelector",
+    "IntervalConstructor",
+    "IntervalReducer",
+    "IntervalRanker",
+    "SubsetRanker",
+    "RedundancyFilter",
+    "EmbeddedSelector",
+)
+
+RECORDS: dict[str, type] = {
+    record.__name__: record
+    for record in (ClassInterval, FrontSubset, Group, Interaction, Removal, Stability, Subset)
+}
