@@ -1,5 +1,7 @@
 """Comparisons on rows that the search never saw."""
 
+from evofeat.evaluation.comparison import evaluate
+from evofeat.evaluation.recurrence import recurrence
 from evofeat.evaluation.results import (
     CurvePoint,
     Evaluation,
@@ -9,4 +11,13 @@ from evofeat.evaluation.results import (
     Verdict,
 )
 
-__all__ = ["CurvePoint", "Evaluation", "ModelScore", "Scores", "Stability", "Verdict"]
+__all__ = [
+    "CurvePoint",
+    "Evaluation",
+    "ModelScore",
+    "Scores",
+    "Stability",
+    "Verdict",
+    "evaluate",
+    "recurrence",
+]

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -37,6 +38,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def joined(items: Sequence[str]) -> str:
+    """A list in words: "a, b and c"."""
+    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
+
+
 def comparison_table(evaluation: "Evaluation") -> list[list[str]]:
     """A header, then one row for each of `evaluation.models`."""
     metrics = [capitalised(metric_label(metric)) for metric in evaluation.metrics]
@@ -49,7 +55,15 @@ def comparison_table(evaluation: "Evaluation") -> list[list[str]]:
         ]
         for row in evaluation.models
     ]
-    return [["Model", "Input", *metrics, "Nodes"], *rows]
+    table = [["Model", "Input", *metrics, "Nodes"], *rows]
+    if evaluation.kind == "classifier":  # Every model has the same input.
+        return [[row[0], *row[2:]] for row in table]
+    return table
+
+
+def n_text_columns(evaluation: "Evaluation") -> int:
+    """How many of the comparison's columns hold words; the rest hold numbers."""
+    return 1 if evaluation.kind == "classifier" else 2
 
 
 def as_text(evaluation: "Evaluation") -> str:
@@ -57,7 +71,7 @@ def as_text(evaluation: "Evaluation") -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = [
         "  ".join(
-            cell.ljust(width) if position < 2 else cell.rjust(width)
+            cell.ljust(width) if position < n_text_columns(evaluation) else cell.rjust(width)
             for position, (cell, width) in enumerate(zip(row, widths, strict=True))
         ).rstrip()
         for row in table

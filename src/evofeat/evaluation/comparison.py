@@ -1,0 +1,215 @@
+"""Running the folds: in parallel, against a deadline, or until asked to stop."""
+
+import contextvars
+import threading
+import time
+import warnings
+from contextlib import suppress
+from numbers import Integral
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import ConvergenceWarning
+
+from evofeat.engine import supervised
+from evofeat.errors import NothingFoundWarning
+from evofeat.evaluation.fold import FoldResult, FoldScorer, Scoring
+from evofeat.evaluation.metrics import choose_metrics
+from evofeat.evaluation.results import Evaluation, Kind
+from evofeat.evaluation.splits import Labelled, Plan, labelled, plan_folds
+from evofeat.evaluation.summary import summarise
+from evofeat.methods.base.blas import single_threaded_blas
+
+# Of the time left for a fold, the part that its search may take. The baselines need the rest.
+SEARCH_SHARE = 0.6
+SMALLEST_SEARCH_SHARE = 0.3
+
+
+def evaluate(
+    estimator: Any, X: Any, y: Any, *, cv: Any = 5, groups: Any = None, scoring: Any = "accuracy"
+) -> Evaluation:
+    """Compare a classifier, transformer or selector with ordinary models, on unseen rows.
+
+    A copy of the estimator is fitted inside each fold, and so are the baselines and the filling
+    of gaps. Print the result for a table and a verdict.
+
+    Parameters
+    ----------
+    estimator
+        Its ``n_jobs`` also spreads the folds over threads. Its ``random_state``, if a number,
+        also seeds the folds and the baselines; otherwise their seed is 0.
+    X, y
+        The table, of any kind that the estimators take, and the class of each row.
+    cv
+        A number of shuffled, stratified folds; a scikit-learn splitter; or pairs of arrays of
+        training and test row positions.
+    groups
+        A group for each row, such as the patient. No group is split between training and test.
+    scoring
+        The name of a scikit-learn scorer, or a function ``(model, X, y) -> float`` for which
+        higher is better. Balanced accuracy is added if the classes are uneven.
+    """
+    kind_of(estimator)
+    plan = plan_folds(labelled(X, y), cv, groups, seed_of(estimator))
+    comparison = Comparison(estimator, plan, scoring)
+    comparison.run()
+    evaluation = comparison.result()
+    assert evaluation is not None
+    return evaluation
+
+
+def kind_of(estimator: Any) -> Kind:
+    if isinstance(estimator, type):
+        raise ValueError(f"Pass an estimator, not its class: {estimator.__name__}().")
+    if hasattr(estimator, "get_support"):
+        return "selector"
+    if hasattr(estimator, "predict") and is_classifier(estimator):
+        return "classifier"
+    if hasattr(estimator, "transform") and hasattr(estimator, "fit"):
+        return "transformer"
+    raise ValueError(
+        f"evaluate needs a classifier, a transformer or a selector, got {type(estimator).__name__}."
+    )
+
+
+def seed_of(estimator: Any) -> int:
+    seed = getattr(estimator, "random_state", None)
+    return int(seed) % 2**32 if isinstance(seed, Integral) else 0
+
+
+def on_threads() -> bool:
+    """False when the user has opened a cluster, or chosen another joblib backend."""
+    return bool(getattr(get_active_backend(prefer="threads")[0], "uses_threads", False))
+
+
+class _Abandoned(Exception):
+    """The fold cannot be finished, so none of it counts."""
+
+
+class Comparison:
+    """An evaluation in progress. Another thread may ask for the `result` so far at any time."""
+
+    def __init__(self, estimator: Any, plan: Plan, scoring: Any) -> None:
+        self._estimator, self._plan = estimator, plan
+        self._kind = kind_of(estimator)
+        self._metrics = choose_metrics(scoring, plan.data.y)
+        self._finished: dict[int, FoldResult] = {}
+        self._hurried: set[int] = set()
+        self._scoring_seconds: list[float] = []
+        self._stop = threading.Event()
+        self._deadline: float | None = None
+
+    @property
+    def n_folds(self) -> int:
+        return len(self._plan.splits)
+
+    @property
+    def share_done(self) -> float:
+        return len(self._finished) / self.n_folds
+
+    @property
+    def was_hurried(self) -> bool:
+        """Whether a search was cut short, or a fold left unfinished."""
+        return bool(self._hurried) or len(self._finished) < self.n_folds
+
+    def run(
+        self,
+        *,
+        stop: threading.Event | None = None,
+        deadline: float | None = None,
+        longest_search: float = float("inf"),
+        fitted: Any = None,
+    ) -> None:
+        """Fit and score the folds, or as many as finish before `stop` or `deadline`.
+
+        With a separate test set, `fitted` spares fitting the training rows a second time.
+        """
+        self._stop, self._deadline = stop or self._stop, deadline
+        n_threads, n_jobs_each = self._share_cores()
+
+        def run_fold(number: int) -> None:
+            with suppress(_Abandoned):
+                self._checkpoint()
+                split = self._plan.splits[number]
+                train = split.train()
+                estimator = fitted or self._fit(number, train, n_jobs_each, longest_search)
+                self._finished[number] = self._score(estimator, train, split.test(), n_jobs_each)
+
+        with warnings.catch_warnings(), single_threaded_blas():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            # The result says how many folds found nothing.
+            warnings.simplefilter("ignore", NothingFoundWarning)
+            try:
+                Parallel(n_threads, backend="threading" if n_threads > 1 else "sequential")(
+                    delayed(contextvars.copy_context().run)(run_fold, number)
+                    for number in range(self.n_folds)
+                )
+            except BaseException:
+                self._stop.set()  # Or the other threads would search on, unheard.
+                raise
+
+    def result(self) -> Evaluation | None:
+        """The comparison on the folds that have finished; None if none has."""
+        finished = dict(sorted(self._finished.copy().items()))
+        if not finished:
+            return None
+        n_hurried = len(finished.keys() & self._hurried.copy())
+        folds = list(finished.values())
+        return summarise(self._kind, self._plan, tuple(self._metrics), folds, n_hurried)
+
+    def _share_cores(self) -> tuple[int, int | None]:
+        """How many folds to run at once, and the `n_jobs` inside each (None: the user's own)."""
+        if not on_threads():
+            return 1, None
+        n_cores = effective_n_jobs(getattr(self._estimator, "n_jobs", None))
+        # Against the clock, each fold must have the cores that the fit on all the rows has.
+        timed = self._deadline is not None or getattr(self._estimator, "time_limit", None)
+        n_threads = 1 if timed else min(n_cores, self.n_folds)
+        return n_threads, n_cores // n_threads
+
+    def _fit(self, number: int, train: Labelled, n_jobs: int | None, longest_search: float) -> Any:
+        estimator = clone(self._estimator)
+        if n_jobs is not None and getattr(estimator, "n_jobs", None) is not None:
+            estimator.set_params(n_jobs=n_jobs)
+
+        deadline = self._search_deadline(self.n_folds - number, longest_search)
+        with supervised(stop=self._stop, deadline=deadline):
+            estimator.fit(train.X, train.y)
+        if deadline is not None and time.monotonic() >= deadline:
+            self._hurried.add(number)
+        return estimator
+
+    def _score(
+        self, estimator: Any, train: Labelled, test: Labelled, n_jobs: int | None
+    ) -> FoldResult:
+        self._checkpoint()
+        started = time.monotonic()
+        scoring = Scoring(
+            self._kind,
+            self._metrics,
+            seed=seed_of(self._estimator),
+            n_jobs=n_jobs or 1,
+            in_parts=self.n_folds == 1,
+            checkpoint=self._checkpoint,
+        )
+        result = FoldScorer(estimator, train, test, scoring).result()
+        self._scoring_seconds.append(time.monotonic() - started)
+        return result
+
+    def _search_deadline(self, n_folds_left: int, longest_search: float) -> float | None:
+        if self._deadline is None:
+            return None
+        now = time.monotonic()
+        each = (self._deadline - now) / n_folds_left
+        if self._scoring_seconds:
+            seconds = max(each - 1.25 * max(self._scoring_seconds), SMALLEST_SEARCH_SHARE * each)
+        else:
+            seconds = SEARCH_SHARE * each
+        return now + min(seconds, longest_search)
+
+    def _checkpoint(self) -> None:
+        late = self._deadline is not None and time.monotonic() >= self._deadline
+        if late or self._stop.is_set():
+            raise _Abandoned

@@ -1,0 +1,40 @@
+"""Whether the folds find the same formulas as the fit on all the rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evofeat.evaluation.splits import pickable, take_rows
+from evofeat.methods.model import model_of
+from evofeat.table import Table
+
+ALIKE = 0.9
+MAX_ROWS = 2_000
+
+
+def recurrence(estimator: Any, fold_estimators: Sequence[Any], X: Any) -> list[int]:
+    """For each of the estimator's formulas, the number of folds that found one like it.
+
+    Two formulas are alike if they put the rows of `X` in nearly the same order, or the reverse:
+    `a*b - c*d` and `c*d / (a*b)` say the same thing in different words.
+    """
+    X = pickable(X)
+    if X.shape[0] > MAX_ROWS:
+        X = take_rows(X, np.random.default_rng(0).choice(X.shape[0], MAX_ROWS, replace=False))
+    ours = _unit_ranks(estimator, X)
+    counts = np.zeros(ours.shape[1], dtype=int)
+    for other in fold_estimators:
+        correlations = ours.T @ _unit_ranks(other, X)
+        counts += (np.abs(correlations) >= ALIKE).any(axis=1)
+    return counts.tolist()
+
+
+def _unit_ranks(estimator: Any, X: Any) -> np.ndarray:
+    """Each formula's ranks, centred and of length 1, so that dot products are correlations."""
+    model = model_of(estimator)
+    ranks = pd.DataFrame(model.term_values(Table(X, model.schema))).rank().to_numpy(dtype=float)
+    centred = ranks - ranks.mean(axis=0)
+    lengths = np.linalg.norm(centred, axis=0)
+    return centred / np.where(lengths > 0, lengths, 1)

@@ -1,0 +1,33 @@
+import numpy as np
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from evofeat.evaluation import baselines
+from tests.tables import numeric_table
+
+
+def test_ordinary_columns_are_left_alone_and_extreme_ones_scaled():
+    X = np.array([[1.5, 3e300, 1e-300], [-20.0, -1e300, 4e-300]])
+    for table in (X, sparse.csr_array(X)):
+        train = sparse.csr_array(baselines.prepared(table, table).train).toarray()
+        assert_array_equal(train[:, 0], X[:, 0])
+        assert_array_equal(train[0] / train[1], X[0] / X[1])
+        assert (abs(train[:, 1:]).max(axis=0) >= 0.5).all()
+        assert (abs(train[:, 1:]) < 1).all()
+
+
+def test_a_sample_of_a_tall_table_keeps_a_rare_class_and_is_noted():
+    y = np.zeros(4 * baselines.MAX_TRAINING_ROWS, dtype=int)
+    y[:3] = 1
+    rows = baselines.training_sample(y, seed=0)
+    assert np.bincount(y[rows]).tolist() == [baselines.MAX_TRAINING_ROWS, 1]
+    assert "50,000 of the training rows" in baselines.size_note(len(y))
+    assert baselines.training_sample(y[:100], seed=0) is None
+    assert baselines.size_note(100) is None
+
+
+def test_the_forest_is_the_same_for_any_number_of_jobs():
+    X, y = numeric_table(40)
+    one, two = (baselines.fit_baseline("forest", X, y, 0, n_jobs) for n_jobs in (1, 2))
+    assert_array_equal(one.predict_proba(X), two.predict_proba(X))
+    assert baselines.count_nodes(one) == sum(tree.tree_.node_count for tree in one)

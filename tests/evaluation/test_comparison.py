@@ -1,0 +1,197 @@
+import threading
+import time
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.decomposition import PCA
+from sklearn.dummy import DummyClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from evofeat import evaluate
+from evofeat.evaluation import baselines
+from evofeat.evaluation.comparison import Comparison
+from evofeat.evaluation.splits import labelled, plan_folds, plan_holdout
+from tests.methods.toys import EveryOther, NearestMean, Product
+from tests.tables import messy_table, numeric_table
+
+pytestmark = pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")
+
+
+@pytest.fixture(autouse=True)
+def _small_forests(monkeypatch):
+    monkeypatch.setattr(baselines, "N_TREES", 10)
+
+
+def scores(evaluation, metric="accuracy"):
+    return {(row.model, row.features): row.scores[metric].folds for row in evaluation.models}
+
+
+def product_table(n_rows=300):
+    X = np.random.default_rng(0).normal(size=(n_rows, 3))
+    return X, (X[:, 0] * X[:, 2] > 0).astype(int)
+
+
+def test_scores_are_those_of_scikit_learn_on_the_same_folds():
+    X, y = numeric_table(n_classes=3)
+    folds = StratifiedKFold(5, shuffle=True, random_state=7)
+    found = scores(evaluate(NearestMean(random_state=7), X, y))
+    twins = {
+        "majority": DummyClassifier(),
+        "tree": DecisionTreeClassifier(random_state=7),
+        "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
+        "estimator": NearestMean(),
+    }
+    for model, twin in twins.items():
+        assert found[model, "original"] == pytest.approx(cross_val_score(twin, X, y, cv=folds))
+
+
+def test_a_feature_that_holds_the_law_helps_and_shrinks_the_tree():
+    evaluation = evaluate(Product(), *product_table())
+    rows = {(row.model, row.features): row for row in evaluation.models}
+    assert rows["tree", "new"].scores["accuracy"].mean > 0.98
+    assert rows["tree", "new"].size == 3 < rows["tree", "original"].size
+    assert evaluation.verdict.outcome == "better"
+    assert "help" in str(evaluation)
+    assert "5-fold stratified cross-validation" in str(evaluation)
+
+
+def test_a_useless_feature_is_said_not_to_help():
+    evaluation = evaluate(Product(formulas=["x3 * x4"]), *numeric_table(300))
+    assert evaluation.verdict.outcome == "chance"
+    assert evaluation.verdict.headline == "The formulas do not help."
+
+
+def test_finding_nothing_is_a_result():
+    evaluation = evaluate(Product(formulas=[]), *numeric_table())
+    assert evaluation.verdict.headline == "Nothing was found."
+    assert scores(evaluation)["tree", "new"] == scores(evaluation)["majority", "original"]
+
+
+def test_selection_inside_the_folds_gains_nothing_from_noise():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(80, 3000)), np.arange(80) % 2
+    leaked = SelectKBest(k=20).fit_transform(X, y)
+    assert cross_val_score(LogisticRegression(), leaked, y).mean() > 0.85
+
+    evaluation = evaluate(SelectKBest(k=20), X, y)
+    assert np.mean(scores(evaluation)["logistic", "selected"]) < 0.65
+    assert evaluation.verdict.outcome == "chance"
+    assert evaluation.stability.index < 0.5
+
+
+def test_the_curve_runs_from_one_column_to_all():
+    evaluation = evaluate(SelectKBest(k=2), *numeric_table(300, n_columns=8))
+    curve = {point.n_columns: point.logistic for point in evaluation.curve}
+    assert list(curve) == [1, 2, 3, 5, 8]
+    assert curve[2].folds == scores(evaluation)["logistic", "selected"]
+    assert curve[8].folds == scores(evaluation)["logistic", "original"]
+    assert curve[2].mean > curve[1].mean + 0.1
+    assert evaluation.stability.index == 1
+    assert evaluation.stability.shares == (1, 1, 0, 0, 0, 0, 0, 0)
+
+
+def test_groups_keep_copies_of_a_row_out_of_its_test():
+    rng = np.random.default_rng(0)
+    X, y = np.repeat(rng.normal(size=(60, 4)), 5, axis=0), np.repeat(np.arange(60) % 2, 5)
+    groups = np.repeat([f"patient {n}" for n in range(60)], 5)
+    assert np.mean(scores(evaluate(NearestMean(), X, y))["tree", "original"]) > 0.95
+    for cv in (5, GroupKFold(5)):
+        grouped = evaluate(NearestMean(), X, y, cv=cv, groups=groups)
+        assert np.mean(scores(grouped)["tree", "original"]) < 0.7
+
+
+@pytest.mark.parametrize("estimator", [NearestMean(), Product(keep_original=True), EveryOther()])
+def test_a_messy_table_is_evaluated(estimator):
+    evaluation = evaluate(estimator, *messy_table(), cv=3)
+    assert np.mean(scores(evaluation)["logistic", "original"]) > 0.8
+
+
+@pytest.mark.parametrize(
+    "convert", [pd.DataFrame, pl.DataFrame, sparse.csr_array, sparse.coo_matrix, np.ndarray.tolist]
+)
+def test_the_kind_of_table_makes_no_difference(convert):
+    X, y = product_table(90)
+    expected = scores(evaluate(Product(), X, y, cv=3))
+    found = scores(evaluate(Product(), convert(X), y.tolist(), cv=3))
+    assert found["tree", "new"] == expected["tree", "new"]
+    assert found["tree", "original"] == expected["tree", "original"]
+
+
+@pytest.mark.parametrize("scale", [1e300, 1e-300])
+def test_the_baselines_cope_with_extreme_values(scale):
+    X, y = numeric_table()
+    found = scores(evaluate(EveryOther(), X * scale, y, cv=3))
+    assert np.mean(found["logistic", "original"]) > 0.85
+    assert np.mean(found["forest", "original"]) > 0.7
+
+
+def test_the_number_of_jobs_makes_no_difference():
+    X, y = numeric_table()
+    assert str(evaluate(Product(n_jobs=1), X, y)) == str(evaluate(Product(n_jobs=2), X, y))
+
+
+def test_other_libraries_estimators_are_named_for_what_they_are():
+    X, y = numeric_table()
+    assert evaluate(LogisticRegression(), X, y, cv=2).models[-1].label == "LogisticRegression"
+    assert "new features" in str(evaluate(PCA(2), X, y, cv=2))
+
+
+def test_the_estimator_given_stays_unfitted():
+    estimator = Product()
+    evaluation = evaluate(estimator, *numeric_table(), cv=2)
+    assert not hasattr(estimator, "formulas_")
+    assert [len(fitted.formulas_) for fitted in evaluation.estimators] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "message"), [(Product, "not its class"), (LinearRegression(), "a classifier")]
+)
+def test_what_cannot_be_evaluated_is_refused(estimator, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate(estimator, *numeric_table())
+
+
+def test_a_stop_keeps_the_folds_that_finished():
+    stop = threading.Event()
+    fits = []
+
+    class StopsInThirdFold(Product):
+        def fit(self, X, y):
+            fits.append(self)
+            if len(fits) == 3:
+                stop.set()
+            return super().fit(X, y)
+
+    plan = plan_folds(labelled(*numeric_table()), 5, None, 0)
+    comparison = Comparison(StopsInThirdFold(), plan, "accuracy")
+    comparison.run(stop=stop)
+    evaluation = comparison.result()
+    assert not evaluation.complete
+    assert comparison.was_hurried
+    assert "incomplete: 2 of 5 folds" in evaluation.protocol
+
+
+def test_a_deadline_in_the_past_gives_no_result():
+    comparison = Comparison(Product(), plan_folds(labelled(*numeric_table()), 5, None, 0), None)
+    comparison.run(deadline=time.monotonic())
+    assert comparison.result() is None
+
+
+def test_a_test_set_scores_the_model_that_was_fitted():
+    X, y = numeric_table(600)
+    fitted = NearestMean().fit(X[:300], y[:300])
+    plan = plan_holdout(labelled(X[:300], y[:300]), labelled(X[300:], y[300:]))
+    comparison = Comparison(NearestMean(), plan, "accuracy")
+    comparison.run(fitted=fitted)
+    evaluation = comparison.result()
+    assert evaluation.estimators == (fitted,)
+    assert scores(evaluation)["estimator", "original"] == (fitted.score(X[300:], y[300:]),)
+    assert evaluation.verdict.outcome in ("better", "same")

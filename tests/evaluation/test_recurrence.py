@@ -1,0 +1,16 @@
+import pytest
+
+from evofeat.evaluation import recurrence
+from tests.methods.toys import Product
+from tests.tables import numeric_table
+
+
+@pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")
+def test_formulas_recur_when_they_order_the_rows_alike():
+    X, y = numeric_table()
+
+    def fitted(*formulas):
+        return Product(formulas=formulas).fit(X, y)
+
+    folds = [fitted("x1 * x0"), fitted("x4", "1 - 2 * x0 * x1"), fitted("x2"), fitted()]
+    assert recurrence(fitted("x0 * x1", "x2", "x3"), folds, X) == [2, 1, 0]
