@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
-from evofeat.methods.model import FloatArray, IntArray
-
-MAX_CLASSES = 1_000
+from evofeat.methods.model import MAX_CLASSES, FloatArray, IntArray
 
 
 def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, IntArray]:

@@ -17,6 +17,7 @@ from evofeat.table import Schema, Table, leaf_label
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.intp]
 
+MAX_CLASSES = 1_000
 RANGE_DIGITS = 5
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Final, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from evofeat.formula import LARGEST
-from evofeat.methods.labels import MAX_CLASSES
+from evofeat.methods.model import MAX_CLASSES
 from evofeat.table.schema import Kind, Reason
 from evofeat.table.source import MAX_COLUMNS
 

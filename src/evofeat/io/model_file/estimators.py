@@ -7,10 +7,8 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 import evofeat
 from evofeat.io.model_file.document import FORMAT, VERSION, Document
 from evofeat.io.model_file.models import model_fields, model_in
-from evofeat.io.model_file.registry import ESTIMATORS
 from evofeat.io.model_file.values import decode, encode, is_our_estimator
-from evofeat.methods.base import BaseClassifier, BaseSearch, BaseSelector, BaseTransformer
-from evofeat.methods.model import Model, model_of
+from evofeat.methods.model import model_of
 from evofeat.methods.parameters import Unsaved, check_parameters
 
 _ONE_FOR_EACH_COLUMN = ("scores_", "ranking_")
@@ -37,12 +35,9 @@ def to_document(estimator: Any) -> Document:
     )
 
 
-def from_document(document: Document) -> BaseSearch:
-    if document.estimator not in ESTIMATORS:
-        raise ValueError(f"evofeat has no estimator {document.estimator!r}")
-    estimator = getattr(evofeat, document.estimator)()
+def from_document(document: Document) -> Any:
     model = model_in(document)
-    _check_kind(model, estimator)
+    estimator = getattr(evofeat, document.estimator)()
 
     parameters = _decoded(document.parameters, "parameters")
     if unknown := parameters.keys() - estimator.get_params(deep=False).keys():
@@ -67,26 +62,16 @@ def _decoded(fields: dict[str, Any], section: str) -> dict[str, Any]:
     return values
 
 
-def _check_kind(model: Model, estimator: BaseSearch) -> None:
-    is_selector = isinstance(estimator, BaseSelector)
-    is_as_expected = {
-        "head": (model.head is not None) == isinstance(estimator, BaseClassifier),
-        "selected": (model.selected is not None) == is_selector,
-        "terms": not (model.terms and is_selector),
-        "keeps_columns": not model.keeps_columns or isinstance(estimator, BaseTransformer),
-    }
-    for field, is_right in is_as_expected.items():
-        if not is_right:
-            raise ValueError(f"{field!r} is missing or does not suit {type(estimator).__name__}")
-
-
-def _check_parameters(parameters: dict[str, Any], kind: type[BaseSearch]) -> None:
+def _check_parameters(parameters: dict[str, Any], kind: Any) -> None:
     saved = {name: value for name, value in parameters.items() if not isinstance(value, Unsaved)}
     check_parameters(saved, kind._rules)
 
 
-def _attribute_types(kind: type[BaseSearch]) -> dict[str, Any]:
+def _attribute_types(kind: Any) -> dict[str, Any]:
     """The fitted attributes that a class declares, less those that follow from its model."""
+    # Imported here so that read_model does not wait for scikit-learn.
+    from evofeat.methods.base import BaseClassifier, BaseSelector, BaseTransformer
+
     bases = (BaseClassifier, BaseSelector, BaseTransformer)
     inherited = get_type_hints(next(base for base in bases if issubclass(kind, base)))
     return {
@@ -96,7 +81,7 @@ def _attribute_types(kind: type[BaseSearch]) -> dict[str, Any]:
     }
 
 
-def _check_attributes(attributes: dict[str, Any], kind: type[BaseSearch], n_columns: int) -> None:
+def _check_attributes(attributes: dict[str, Any], kind: Any, n_columns: int) -> None:
     types = _attribute_types(kind)
     if attributes.keys() != types.keys():
         raise ValueError(f"the 'attributes' of {kind.__name__} must be {sorted(types)}")

@@ -1,14 +1,19 @@
 """``save`` and ``load``: from an estimator to the bytes of a file, and back."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from evofeat.io.atomic import StrPath, atomic_write
 from evofeat.io.model_file.document import FORMAT, VERSION, Document
 from evofeat.io.model_file.estimators import from_document, to_document
+from evofeat.io.model_file.models import model_in
+from evofeat.methods.model import Model
+
+T = TypeVar("T")
 
 MAX_FILE_BYTES = 100_000_000
 MAX_REASON_LENGTH = 300
@@ -33,10 +38,19 @@ def save(model: Any, path: StrPath) -> None:
 
 def load(path: StrPath) -> Any:
     """Read the fitted estimator that ``save`` wrote. A faulty file raises ``ValueError``."""
+    return _open(path, from_document)
+
+
+def read_model(path: StrPath) -> Model:
+    """Only what applying a saved model needs, which spares the import of scikit-learn."""
+    return _open(path, model_in)
+
+
+def _open(path: StrPath, build: Callable[[Document], T]) -> T:
     fields = _parse(_read(Path(path)), path)
     _check_version(fields, path)
     try:
-        return from_document(Document.model_validate(fields))
+        return build(Document.model_validate(fields))
     except ValueError as error:
         raise ValueError(f"{path} is not a valid model: {_reason(error)}. {_REMEDY}") from None
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from evofeat.formula import Formula, Leaf, leaves
 from evofeat.io.model_file.document import ClassFields, Document, HeadFields, TermFields
+from evofeat.io.model_file.registry import ESTIMATORS
 from evofeat.io.model_file.values import dtype_name, typed_array
 from evofeat.methods.model import Head, Model, Term
 from evofeat.table import Column, Schema
@@ -40,12 +41,27 @@ def _column_fields(column: Column) -> dict[str, Any]:
 
 
 def model_in(document: Document) -> Model:
+    _check_kind(document)
     schema = _schema(document)
     terms = tuple(_term(fields, number, schema) for number, fields in enumerate(document.terms))
     classes = None if document.classes is None else _classes(document.classes)
     head = None if document.head is None else _head(document.head, len(terms), classes)
     selected = None if document.selected is None else _selected(document.selected, schema)
     return Model(schema, terms, document.keeps_columns, head, classes, selected)
+
+
+def _check_kind(document: Document) -> None:
+    if (kind := ESTIMATORS.get(document.estimator)) is None:
+        raise ValueError(f"evofeat has no estimator {document.estimator!r}")
+    is_as_expected = {
+        "head": (document.head is not None) == (kind == "classifier"),
+        "selected": (document.selected is not None) == (kind == "selector"),
+        "terms": not document.terms or kind != "selector",
+        "keeps_columns": not document.keeps_columns or kind == "transformer",
+    }
+    for field, is_right in is_as_expected.items():
+        if not is_right:
+            raise ValueError(f"{field!r} is missing or does not suit a {kind}")
 
 
 def _schema(document: Document) -> Schema:

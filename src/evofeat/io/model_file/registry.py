@@ -3,17 +3,17 @@
 from evofeat.methods.records import ClassInterval, FrontSubset, Removal, Subset
 from evofeat.methods.relevance.records import Group, Interaction, Stability
 
-ESTIMATORS = (
-    "FormulaClassifier",
-    "FormulaFeatures",
-    "FormulaSelector",
-    "IntervalConstructor",
-    "IntervalReducer",
-    "IntervalRanker",
-    "SubsetRanker",
-    "RedundancyFilter",
-    "EmbeddedSelector",
-)
+ESTIMATORS = {
+    "FormulaClassifier": "classifier",
+    "FormulaFeatures": "transformer",
+    "FormulaSelector": "selector",
+    "IntervalConstructor": "transformer",
+    "IntervalReducer": "transformer",
+    "IntervalRanker": "selector",
+    "SubsetRanker": "selector",
+    "RedundancyFilter": "selector",
+    "EmbeddedSelector": "selector",
+}
 
 RECORDS: dict[str, type] = {
     record.__name__: record
