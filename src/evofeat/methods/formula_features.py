@@ -1,0 +1,53 @@
+"""Formulas that add to what the columns already give."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from evofeat.methods.base import BaseTransformer, FloatArray, Problem, WeightedFit
+from evofeat.methods.model import Term
+from evofeat.methods.stagewise.construction import construct
+from evofeat.methods.stagewise.search import FUNCTIONS, Options
+
+
+class FormulaFeatures(WeightedFit, BaseTransformer):
+    """New columns that give a linear model what the table's own columns do not."""
+
+    contributions_: FloatArray
+
+    def __init__(
+        self,
+        *,
+        max_formulas: int = 30,
+        max_size: int = 15,
+        functions: Sequence[str] = FUNCTIONS,
+        keep_original: bool = True,
+        population_size: int = 400,
+        generations: int = 15,
+        n_runs: int = 2,
+        class_weight: Any = None,
+        categorical_features: Any = None,
+        never_set_aside: Any = None,
+        time_limit: float | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.max_formulas = max_formulas
+        self.max_size = max_size
+        self.functions = functions
+        self.keep_original = keep_original
+        self.population_size = population_size
+        self.generations = generations
+        self.n_runs = n_runs
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+        self.never_set_aside = never_set_aside
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _search(self, problem: Problem) -> list[Term]:
+        found = construct(problem, Options.of(self), beside_columns=self.keep_original)
+        self.contributions_ = found.contributions
+        return found.terms

@@ -1,0 +1,1 @@
+"""Stage-wise construction: keep a logistic model, and evolve what it still gets wrong."""
