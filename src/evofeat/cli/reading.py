@@ -25,6 +25,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, purpose in [
         ("--ignore", "columns to leave out, such as id,notes or 3-7"),
         ("--categorical", "columns to read as categories, exactly as written"),
+        ("--keep", "columns to use even if they look like identifiers or free text"),
     ]:
         group.add_argument(flag, metavar="COLUMNS", action="append", default=[], help=purpose)
 
@@ -80,6 +81,7 @@ def read_data(args: argparse.Namespace, *, needs_target: bool = True) -> Dataset
         group=getattr(args, "group", None),
         ignore=tuple(args.ignore),
         categorical=tuple(args.categorical),
+        keep=tuple(args.keep),
     )
     return read_dataset(args.data, roles, read_options(args), needs_target=needs_target)
 
@@ -89,11 +91,6 @@ def read_test(args: argparse.Namespace, training: Dataset) -> Dataset:
     from evofeat.io.read.dataset import read_like
 
     return read_like(args.test, training, read_options(args))
-
-
-def describe(dataset: Dataset) -> list[str]:
-    """Say what was read, in plain lines."""
-    return list(dataset.notes)
 
 
 def _separator(text: str) -> str:

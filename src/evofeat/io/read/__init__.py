@@ -1,6 +1,7 @@
 """Read data files.
 
-A reader for each format turns a file into a ``Source`` of raw cells (``formats``). ``columns``
-gives the cells their types, and ``dataset`` picks out the label and the groups. Nothing is
-imported here, so that the command line can list its flags without loading pandas.
+``formats`` opens a file as a ``Source``: column names, and blocks of raw cells. ``inferred`` gives
+the cells the types that they show, ``trained`` the types that a model expects, and ``dataset``
+picks out the label and the groups. Nothing is imported here, so that the command line can list its
+flags without loading pandas.
 """

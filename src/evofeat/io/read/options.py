@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 FORMATS = ("csv", "parquet", "excel", "arff", "libsvm")
+SAMPLES = ("balance-scale", "breast-cancer", "digits", "iris", "wine")
+SAMPLE_PREFIX = "sample:"
 DATE_ORDERS = ("dmy", "mdy")
 DECIMAL_MARKS = (".", ",")
 
@@ -30,3 +32,4 @@ class Roles:
     group: str | None = None
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()

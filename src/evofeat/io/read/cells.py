@@ -1,0 +1,199 @@
+"""Reads one column of cells as numbers or dates, and names the cell that is neither."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evofeat.io.read import dates, numbers
+from evofeat.io.read.names import shown
+from evofeat.io.read.options import ReadOptions
+from evofeat.io.read.source import Block, Source, TextBlock, as_mask, as_text
+from evofeat.io.read.words import NUMBER_GAPS, match_key
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column of text. Each distinct text is read once; ``codes`` says which each row has."""
+
+    name: str
+    rows: np.ndarray
+    codes: np.ndarray
+    distinct: pa.Array
+
+    @classmethod
+    def of(cls, name: str, rows: np.ndarray, parts: Sequence[pa.Array]) -> "Cells":
+        text = pa.concat_arrays([as_text(part).cast(pa.large_string()) for part in parts])
+        encoded = text.dictionary_encode()
+        return cls(name, rows, encoded.indices.to_numpy(), encoded.dictionary)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.distinct.to_pylist()
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.distinct))
+
+    def first(self, chosen: np.ndarray) -> tuple[int, str]:
+        """The first row that has one of the ``chosen`` distinct texts, and that text."""
+        position = np.argmax(chosen[self.codes])
+        return int(self.rows[position]), self.texts[self.codes[position]].strip()
+
+
+class Reading(NamedTuple):
+    """Each distinct text of a column as a number or a date."""
+
+    values: np.ndarray
+    is_stray: np.ndarray
+    """The texts that are neither such a value nor a gap."""
+    doubt: str | None = None
+    """Why the values cannot be trusted without an option."""
+    note: str | None = None
+
+
+class CellReader:
+    """Reads the columns of one file, and holds each to the conventions that it first showed."""
+
+    def __init__(self, source: Source, first_block: Block, options: ReadOptions) -> None:
+        self.options = options
+        self.missing = frozenset(map(match_key, options.missing))
+        evidence = None
+        if isinstance(first_block, TextBlock):
+            evidence = numbers.mark_shown(first_block.cells)
+        self._file_mark = options.decimal or evidence or source.decimal
+        if source.format == "Excel":
+            # Its true numbers were written out by us, whatever its text cells show.
+            self._file_mark = options.decimal or "."
+        self._marks: dict[str, str] = {}
+        self._orders: dict[str, str | None] = {}
+
+    @property
+    def mark(self) -> str:
+        return self._file_mark or "."
+
+    def numbers(self, cells: Cells) -> Reading:
+        own_mark = numbers.mark_shown(cells.distinct) if not self.options.decimal else None
+        mark = self._marks.get(cells.name) or own_mark or self.mark
+        values = numbers.plain_numbers(pc.ascii_trim_whitespace(cells.distinct), mark).copy()
+        is_stray = np.zeros(len(values), dtype=bool)
+        units: dict[str, list[int]] = {}
+        has_digit = as_mask(pc.match_substring_regex(cells.distinct, r"(?i)\pN|inf|∞"))
+        for code in np.flatnonzero(np.isnan(values)):
+            text = cells.texts[code]
+            if has_digit[code] and (number := numbers.parse_number(text, mark)):
+                values[code] = number.value
+                units.setdefault(number.unit, []).append(code)
+            else:
+                is_stray[code] = not self._is_gap(text)
+        values = numbers.without_codes(values, self.options.missing, mark)
+        if own_mark or np.any(values % 1 > 0, where=np.isfinite(values)) or units:
+            self._marks[cells.name] = mark
+        units.pop("", None)
+        # Dollars among euros are no number of either.
+        unit = max(units, key=lambda unit: len(units[unit]), default="")
+        for codes in (codes for other, codes in units.items() if other != unit):
+            values[codes], is_stray[codes] = np.nan, True
+        doubt = None if own_mark or self._file_mark else _doubt_about_mark(cells)
+        return Reading(values, is_stray, doubt, _unit_note(cells, values, units.get(unit)))
+
+    def dates(self, cells: Cells) -> Reading:
+        parsed = [dates.parse_date(text) for text in cells.texts]
+        is_gap = np.array(
+            [
+                (not date or bool(self.missing)) and self._is_gap(text)
+                for date, text in zip(parsed, cells.texts, strict=True)
+            ]
+        )
+        order = self.options.date_order or self._orders.get(cells.name) or dates.order_shown(parsed)
+        self._orders[cells.name] = order
+        values = dates.as_moments(parsed, order)
+        values[is_gap] = np.datetime64("NaT")
+        doubt = None
+        if order is None and (either := np.array(list(map(dates.depends_on_order, parsed)))).any():
+            row, text = cells.first(either)
+            doubt = (
+                f"Row {row} has {shown(text)} in {shown(cells.name)}, and no date there shows "
+                "whether the day or the month comes first. Pass --date-order dmy or mdy."
+            )
+        return Reading(values, np.isnat(values) & ~is_gap, doubt)
+
+    def _is_gap(self, text: str) -> bool:
+        key = match_key(text)
+        return key in NUMBER_GAPS or key in self.missing
+
+    def stored(self, name: str, rows: np.ndarray, parts: Sequence[pa.Array]) -> np.ndarray | None:
+        """A column that the file itself stores as numbers or dates; None for any other."""
+        column, kind = pa.chunked_array(parts), parts[0].type
+        if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+            return column.cast(pa.timestamp("us"), safe=False).to_numpy()
+        if pa.types.is_duration(kind):
+            return column.to_numpy() / np.timedelta64(1, "D")
+        if pa.types.is_decimal(kind):
+            column = column.cast(pa.string())  # rounds as the same digits in a CSV file would
+        elif not (pa.types.is_integer(kind) or pa.types.is_floating(kind)):
+            return None
+        values = column.cast(pa.float64(), safe=False).to_numpy()
+        values = numbers.without_codes(values, self.options.missing)
+        check_finite(name, rows, values)
+        return values
+
+
+def trusted(cells: Cells, reading: Reading, remedy: str) -> np.ndarray:
+    """Each row's value, unless a cell is stray, infinite or open to two readings."""
+    if reading.is_stray.any():
+        row, text = cells.first(reading.is_stray)
+        n_others = cells.counts[reading.is_stray].sum() - 1
+        others = f" (one of {n_others + 1:,} such cells)" if n_others else ""
+        kind = "dates" if reading.values.dtype.kind == "M" else "numbers"
+        if match_key(text) == match_key(cells.name):
+            remedy = "The header seems to be repeated there: delete that row."
+        elif row == cells.rows[0] and not re.search(r"\d", text):
+            remedy += " If that row holds units or remarks, delete it."
+        raise ValueError(
+            f"Row {row} has {shown(text)} in {shown(cells.name)}, a column of {kind}{others}. "
+            + remedy
+        )
+    if reading.doubt:
+        raise ValueError(reading.doubt)
+    values = reading.values[cells.codes]
+    if values.dtype.kind == "f":
+        check_finite(cells.name, cells.rows, values)
+    return values
+
+
+def check_finite(name: str, rows: np.ndarray, values: np.ndarray) -> None:
+    if (infinite := np.flatnonzero(np.isinf(values))).size:
+        raise ValueError(
+            f"Row {rows[infinite[0]]} has an infinite value in {shown(name)}. Replace it with a "
+            "number, or pass --missing inf to read it as a gap."
+        )
+
+
+def has_value(reading: Reading) -> np.ndarray:
+    return ~pd.isna(reading.values)
+
+
+def _doubt_about_mark(cells: Cells) -> str | None:
+    either = as_mask(pc.match_substring_regex(cells.distinct, r"^\D*[1-9]\d?\d?,\d{3}\D*$"))
+    has_groups = pc.any(pc.match_substring_regex(cells.distinct, r"\d,\d{3},\d{3}")).as_py()
+    if has_groups or not either.any():
+        return None
+    row, text = cells.first(either)
+    return (
+        f"Row {row} has {shown(text)} in {shown(cells.name)}, and nothing in the file shows "
+        "whether that comma is a decimal mark. Pass --decimal , if so, or --decimal . if not."
+    )
+
+
+def _unit_note(cells: Cells, values: np.ndarray, codes: list[int] | None) -> str | None:
+    if not codes:
+        return None
+    text = cells.texts[codes[0]].strip()
+    return f"In {shown(cells.name)}, {shown(text)} is read as {values[codes[0]]:.15g}."

@@ -1,0 +1,133 @@
+"""Judges from the first rows where a table starts, and whether it starts with names."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from evofeat.io.read.dates import parse_date
+from evofeat.io.read.numbers import is_number, parse_number
+from evofeat.io.read.source import Request
+from evofeat.io.read.words import NUMBER_GAPS, match_key
+
+MAX_TITLE_ROWS = 50
+_JUDGED_COLUMNS = 40
+_JUDGED_ROWS = 20
+
+Row = Sequence[str]
+
+
+def find_header(head: Sequence[Row], request: Request) -> tuple[int, bool]:
+    """The position in ``head`` of the table's first row, and whether that row names the columns."""
+    options = request.options
+    candidates = head[: MAX_TITLE_ROWS + 1 if options.skip_rows is None else 1]
+    if options.header is not False and (top := _row_of_names(candidates, request.expected)) >= 0:
+        return top, True
+    lengths = Counter(map(len, head[-_JUDGED_ROWS:]))
+    width = max(lengths, key=lambda length: (lengths[length], length))
+    judge = _Judge(head, width, {*NUMBER_GAPS, *map(match_key, options.missing)})
+    top = judge.first_table_row(candidates)
+    if options.header is not None:
+        return top, options.header
+    return top, judge.is_header(head[top], head[top + 1 :])
+
+
+def _row_of_names(candidates: Sequence[Row], expected: Sequence[str]) -> int:
+    """The first row that holds most of the expected names, or -1."""
+    wanted = {match_key(name) for name in expected if not is_number(name)}
+    for position, row in enumerate(candidates if wanted else []):
+        n_found = len(wanted.intersection(map(match_key, row)))
+        if n_found > 1 and 2 * n_found > min(len(wanted), len(row)):
+            return position
+    return -1
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or parse_date(cell) is not None
+
+
+class _Judge:
+    """Compares a row with the last rows of the head, which are surely data."""
+
+    def __init__(self, head: Sequence[Row], width: int, gaps: set[str]) -> None:
+        self._width = width
+        self._gaps = gaps
+        half = _JUDGED_COLUMNS // 2
+        self._places = sorted({*range(width)[:half], *range(width)[-half:]})
+        data = [row for row in head[len(head) // 2 :] if len(row) == width][-_JUDGED_ROWS:]
+        self._numeric = [
+            place
+            for place in self._places
+            if (cells := [row[place] for row in data if not self._is_gap(row[place])])
+            and 2 * sum(map(_is_value, cells)) > len(cells)
+        ]
+
+    def _is_gap(self, cell: str) -> bool:
+        return match_key(cell) in self._gaps
+
+    def _values_and_words(self, row: Row) -> tuple[int, int]:
+        """What a row has in the columns of numbers and dates."""
+        cells = [row[p] for p in self._numeric if p < len(row) and not self._is_gap(row[p])]
+        n_values = sum(map(_is_value, cells))
+        return n_values, len(cells) - n_values
+
+    def first_table_row(self, candidates: Sequence[Row]) -> int:
+        """The fullest row down to where the data starts; a title fills fewer cells."""
+        fullness: list[int] = []
+        for row in candidates:
+            filled = [cell.strip() for cell in row if cell.strip()]
+            is_wide = len(row) >= self._width - 1 and not row[0].startswith("# ")
+            is_full = is_wide and len(filled) >= min(self._width, max(3, self._width // 2 + 1))
+            n_values, n_words = self._values_and_words(row)
+            if is_full and n_values > n_words:
+                # Names are fuller than a title, and may leave only a few cells blank.
+                return (
+                    _fullest(fullness)
+                    if 2 * max(fullness, default=0) > len(filled)
+                    else len(fullness)
+                )
+            fullness.append(len(set(filled)) if is_wide or not row[0].startswith("# ") else 0)
+            if is_full and not self._numeric:
+                return len(fullness) - 1 if 2 * fullness[0] <= len(filled) else 0
+        return _fullest(fullness)
+
+    def is_header(self, row: Row, below: Sequence[Row]) -> bool:
+        if not below:
+            return not any(map(_is_value, row))
+        n_values, n_words = self._values_and_words(row)
+        if n_words > n_values:
+            return True
+        textual = [p for p in self._places if p not in self._numeric and p < len(row)]
+        recurs = [
+            any(other[place] == row[place] for other in below if place < len(other))
+            for place in textual
+            if not self._is_gap(row[place])
+        ]
+        if not n_values:
+            return 2 * sum(recurs) <= len(recurs)
+        # Numbers can be names too: 0, 1, 2 from pandas, or years and wavelengths beside a label.
+        if list(row) == [str(number) for number in range(len(row))]:
+            return True
+        if any(recurs) or len(set(row)) < len(row):
+            return False
+        if n_words:
+            return bool(recurs) or n_values < 2 or self._is_ordered(row)
+        return (
+            bool(recurs)
+            and len(below) >= _JUDGED_ROWS
+            and n_values > 2
+            and self._is_ordered(row)
+            and not self._is_ordered(below[0])
+        )
+
+    def _is_ordered(self, row: Row) -> bool:
+        cells = [row[place] for place in self._numeric if place < len(row)]
+        values = [number.value for cell in cells if (number := parse_number(cell, "."))]
+        return values in (sorted(values), sorted(values, reverse=True))
+
+
+def _fullest(fullness: list[int]) -> int:
+    # A later row wins only by a clear margin, so that a blank or repeated name costs no header.
+    return next(
+        n
+        for n, filled in enumerate(fullness)
+        if 3 * filled > 2 * max(fullness) or not max(fullness)
+    )

@@ -1,0 +1,157 @@
+"""Gives each column of a training file the type that its cells show."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evofeat.io.read import categories
+from evofeat.io.read.cells import CellReader, Cells, Reading, has_value, trusted
+from evofeat.io.read.names import listed, shown
+from evofeat.io.read.source import Block, Source, as_mask
+from evofeat.io.read.words import GAPS, TRUTHS, match_key
+
+MANY_VALUES = 10
+_STRAY_REMEDY = (
+    "Correct it, pass it to --missing if it stands for a gap, or name the column in --categorical "
+    "or --ignore."
+)
+_WITH_UNIT = r"^\s*[-+]?[\d.,]+ ?[^\d\s.,+-][^\d]{0,9}$"
+
+
+class Inference:
+    """Types the columns of some blocks one by one, and keeps notes of what it decided."""
+
+    def __init__(self, source: Source, blocks: Sequence[Block], reader: CellReader) -> None:
+        self._source = source
+        self._blocks = blocks
+        self._reader = reader
+        self.rows = np.concatenate([block.rows for block in blocks])
+        self.notes: list[str] = []
+        self.zero_padded: list[str] = []
+
+    def feature(self, place: int) -> Any:
+        name, parts = self._source.names[place], self._parts(place)
+        if (stored := self._reader.stored(name, self.rows, parts)) is not None:
+            return stored
+        cells = Cells.of(name, self.rows, parts)
+        if place in self._source.numeric:
+            return trusted(cells, self._reader.numbers(cells), _STRAY_REMEDY)
+        if (values := self._measurements(cells)) is not None:
+            return values
+        if (truths := _truths(cells, self._reader.missing)) is not None:
+            return truths
+        return self._words(cells)
+
+    def category(self, place: int) -> pd.Series:
+        """A column declared to hold categories. Numbers stay numbers, unless padded like codes."""
+        cells = Cells.of(self._source.names[place], self.rows, self._parts(place))
+        reading = self._reader.numbers(cells)
+        written = categories.as_written(cells, self._reader.missing)
+        if _are_plain(reading) and not _is_zero_padded(cells):
+            values = reading.values[cells.codes]
+            if not any(
+                match_key(text) not in GAPS for text in written[np.isnan(values)].dropna().unique()
+            ):
+                return pd.Series(values)
+        return written
+
+    def label(self, place: int, *, declared: bool) -> pd.Series:
+        """Whole numbers if all the labels are, and words otherwise. A gap is left as one."""
+        cells = Cells.of(self._source.names[place], self.rows, self._parts(place))
+        if declared:
+            return self.category(place)
+        reading = self._reader.numbers(cells)
+        is_word = [match_key(text) not in GAPS | self._reader.missing for text in cells.texts]
+        if _are_plain(reading) and has_value(reading).any():
+            # Beside numbers, "none" and "-" are gaps unless they are common enough to be a class.
+            unsure = np.array(is_word) & ~has_value(reading)
+            if has_value(reading).sum() > 1 or not unsure.any():
+                return pd.Series(reading.values[cells.codes])
+        elif _has_few_strays(cells, reading):
+            trusted(cells, reading, _STRAY_REMEDY.removesuffix(" or --ignore.") + ".")
+        return self._words(cells)
+
+    def _parts(self, place: int) -> list[pa.Array]:
+        return [block.column(place) for block in self._blocks]
+
+    def _measurements(self, cells: Cells) -> np.ndarray | None:
+        """The column as numbers or dates, or None if it is better taken as words."""
+        for read in (self._reader.numbers, self._reader.dates):
+            reading = read(cells)
+            if not reading.is_stray.any() and not has_value(reading).any():
+                break
+            if not reading.is_stray.any() or _has_few_strays(cells, reading):
+                values = trusted(cells, reading, _STRAY_REMEDY)
+                self.notes += filter(None, [reading.note])
+                if values.dtype.kind == "f" and _is_zero_padded(cells):
+                    self.zero_padded.append(cells.name)
+                return values
+            if cells.counts[has_value(reading)].sum() > cells.counts[reading.is_stray].sum():
+                row, text = cells.first(reading.is_stray)
+                kind = "numbers" if reading.values.dtype.kind == "f" else "dates"
+                self.notes.append(
+                    f"{shown(cells.name)} mixes {kind} with text such as {shown(text)} "
+                    f"(row {row}), and is read as text."
+                )
+                return None
+        self._note_units(cells)
+        return None
+
+    def _note_units(self, cells: Cells) -> None:
+        has_unit = as_mask(pc.match_substring_regex(cells.distinct, _WITH_UNIT))
+        if has_unit.sum() >= max(MANY_VALUES, 0.8 * len(has_unit)):
+            text = cells.first(has_unit)[1]
+            self.notes.append(
+                f"{shown(cells.name)} is read as text because of the unit in {shown(text)}. "
+                f"Remove {shown(re.sub(r'^[-+0-9., ]+', '', text))} to use it as a number."
+            )
+
+    def _words(self, cells: Cells) -> pd.Series:
+        values, notes = categories.merged(cells, self._reader.missing)
+        self.notes += notes
+        return values
+
+    def all_notes(self) -> list[str]:
+        if not self.zero_padded:
+            return self.notes
+        return [
+            *self.notes,
+            f"Read as numbers in spite of leading zeros: {listed(self.zero_padded)}. "
+            "If they are codes, name them in --categorical.",
+        ]
+
+
+def _has_few_strays(cells: Cells, reading: Reading) -> bool:
+    """Whether the text among numbers or dates is a slip, unlike that in "1, 2, 3, 4+"."""
+    is_value = has_value(reading)
+    n_values, n_strays = cells.counts[is_value].sum(), cells.counts[reading.is_stray].sum()
+    if n_strays >= n_values or not n_strays:
+        return False
+    if n_strays <= max(1, 0.02 * n_values):
+        return True
+    is_measured = is_value.sum() >= MANY_VALUES
+    return bool(is_measured and (reading.is_stray.sum() <= 3 or n_strays <= 0.1 * n_values))
+
+
+def _are_plain(reading: Reading) -> bool:
+    """Whether the cells are numbers that lose nothing by being held as floats."""
+    fits = not (np.abs(reading.values) >= 2**53).any()
+    return fits and not (reading.is_stray.any() or reading.note or reading.doubt)
+
+
+def _is_zero_padded(cells: Cells) -> bool:
+    return pc.any(pc.match_substring_regex(cells.distinct, r"^\s*0\d+\s*$")).as_py()
+
+
+def _truths(cells: Cells, missing: Collection[str]) -> Any:
+    if len(cells.texts) > 2 * MANY_VALUES:
+        return None
+    keys = [match_key(text) for text in cells.texts]
+    if TRUTHS.keys().isdisjoint(keys) or not set(keys) <= {*TRUTHS, *GAPS, *missing}:
+        return None
+    return pd.array([TRUTHS.get(key) for key in keys], dtype="boolean").take(cells.codes)

@@ -1,0 +1,121 @@
+"""Reads a file's columns as the kinds that they had in training, whatever these cells show."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evofeat.io.read.cells import CellReader, Cells, trusted
+from evofeat.io.read.frame import build_frame
+from evofeat.io.read.names import Names, listed, shown
+from evofeat.io.read.source import Block, Source
+from evofeat.io.read.words import GAPS, LOOSE_TRUTHS, match_key, tidy
+from evofeat.table import Column, Schema
+
+_STRAY_REMEDY = "Correct it, or pass it to --missing if it stands for a gap."
+
+
+def find_columns(source: Source, schema: Schema, needed: Sequence[str]) -> dict[str, int]:
+    """Where the file has each needed column: by name, or by position if one side has no names."""
+    names = Names(source.names)
+    found = {name: place for name in needed if (place := names.named(name)) is not None}
+    absent = [name for name in needed if name not in found]
+    if not absent:
+        _check_one_each(found, source)
+        return found
+    lacks_names = not schema.named or source.header is None
+    if lacks_names and not found:
+        others = [place for place, name in enumerate(source.names) if name != source.label]
+        if len(others) == len(schema.names):
+            source.notes.append("Matched the columns by position, as there are no names to go by.")
+            return {name: others[schema.positions[name]] for name in needed}
+        side = "file has no header" if schema.named else "model was fitted without column names"
+        raise ValueError(
+            f"The {side}, so the columns can only be matched by position, but there are "
+            f"{len(others):,} here and there were {len(schema.names):,} in training. Give just "
+            f"those, or a header with the names {listed(map(shown, needed))}."
+        )
+    spare = [name for name in source.names if name not in schema.positions]
+    hint = Names(spare).hint(absent[0]) if spare else ""
+    hint = hint if hint.startswith("Did you mean") else ""
+    raise ValueError(
+        f"The file lacks {listed(map(shown, absent))}, which the model needs. "
+        f"{hint or ('Add it.' if len(absent) == 1 else 'Add them.')}"
+    )
+
+
+def _check_one_each(found: dict[str, int], source: Source) -> None:
+    """Two training columns that differ only in case must not both match one column here."""
+    owners = {source.names[place]: place for place in found.values()}
+    for name, place in found.items():
+        if name not in owners and source.names[place] in found:
+            raise ValueError(f"The file lacks {shown(name)}, which the model needs. Add it.")
+
+
+def read_frame(
+    blocks: Sequence[Block], places: dict[str, int], schema: Schema, reader: CellReader
+) -> pd.DataFrame:
+    def read_other(name: str) -> Any:
+        return _read_column(schema[name], places[name], blocks, reader)
+
+    if not places:
+        # A model that found nothing reads no column, but a table must have one.
+        n_rows = sum(len(block.rows) for block in blocks)
+        return pd.DataFrame({schema.names[0]: np.zeros(n_rows)})
+    numbers = {name for name in places if schema[name].kind == "number"}
+    return build_frame(blocks, places, numbers, read_other, reader)
+
+
+def _read_column(column: Column, place: int, blocks: Sequence[Block], reader: CellReader) -> Any:
+    rows = np.concatenate([block.rows for block in blocks])
+    parts = [block.column(place) for block in blocks]
+    if column.kind != "category":
+        stored = reader.stored(column.name, rows, parts)
+        if stored is not None and (stored.dtype.kind == "M") == (column.kind == "date"):
+            return stored
+    cells = Cells.of(column.name, rows, parts)
+    if column.kind == "category":
+        return as_known(cells, [*column.categories, *column.rare_categories], reader)
+    if column.kind == "date":
+        return trusted(cells, reader.dates(cells), _STRAY_REMEDY)
+    reading = reader.numbers(cells)
+    if column.kind == "boolean":
+        for code in np.flatnonzero(reading.is_stray):
+            reading.values[code] = LOOSE_TRUTHS.get(match_key(cells.texts[code]), np.nan)
+            reading.is_stray[code] = np.isnan(reading.values[code])
+    return trusted(cells, reading, _STRAY_REMEDY)
+
+
+def as_known(cells: Cells, known: Sequence[Any], reader: CellReader) -> pd.Series:
+    """Each cell as the known value that it spells, as a gap, or else as it stands."""
+    if known and not any(isinstance(value, str) for value in known):
+        values = _as_numbers(cells, reader)
+    else:
+        values = _as_words(cells, known, reader)
+    return pd.Series(np.array(values, dtype=object)[cells.codes], dtype=object)
+
+
+def _as_numbers(cells: Cells, reader: CellReader) -> list[Any]:
+    reading = reader.numbers(cells)
+    return [
+        LOOSE_TRUTHS.get(match_key(text), tidy(text)) if is_stray else value
+        for text, value, is_stray in zip(
+            cells.texts, reading.values.tolist(), reading.is_stray, strict=True
+        )
+    ]
+
+
+def _as_words(cells: Cells, known: Sequence[str], reader: CellReader) -> list[Any]:
+    exact = set(known)
+    loose: dict[str, str | None] | None = None
+    values: list[str | None] = []
+    for text in cells.texts:
+        if text in exact or (text := tidy(text)) in exact:
+            values.append(None if reader.missing and match_key(text) in reader.missing else text)
+            continue
+        if loose is None:
+            loose = dict.fromkeys(GAPS) | {match_key(value): value for value in reversed(known)}
+            loose |= dict.fromkeys(reader.missing)
+        values.append(loose.get(match_key(text), text))
+    return values
