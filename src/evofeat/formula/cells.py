@@ -40,7 +40,7 @@ def numbers(cells: Any, name: str) -> Values:
     if series.dtype.kind == "O":
         series = _typed(series.astype(object))
     if series.dtype.kind == "M":
-        moments = series.dt.tz_convert(None) if series.dt.tz else series
+        moments = pd.to_datetime(series, utc=True).dt.tz_convert(None)
         return (moments.to_numpy() - _EPOCH) / _DAY
     if series.dtype.kind == "m":
         return series.to_numpy() / _DAY

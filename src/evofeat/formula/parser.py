@@ -126,7 +126,7 @@ class _Parser:
             raise self.words.error('== compares one column with a value, as in (sex == "f") * 2')
         self.words.take()
         self.tokens[start] = Leaf("equals", leaf.column, self.category())
-        if self.words.ahead.kind in ("+", "-", "*", "/", "^", "**"):
+        if self.words.ahead.kind in ("+", "-", "*", "/", "^", "**", ">"):
             raise self.words.error('a comparison needs brackets, as in (sex == "f") * 2')
 
     def category(self) -> str | float:

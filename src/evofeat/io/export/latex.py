@@ -1,0 +1,109 @@
+"""A model as equations, to paste into a document that loads amsmath."""
+
+from collections.abc import Iterable, Sequence
+
+from evofeat.formula import Formula, fold, latex_number, latex_text, leaves
+from evofeat.formula.latex import latex_terms
+from evofeat.methods.model import Head, Model, Term
+
+# In characters of source, of which about half are commands that take no room.
+_LINE_LENGTH = 130
+
+_DEFINITIONS = {
+    "div": "A quotient is $0$ where its divisor is $0$.",
+    "log": r"$\operatorname{slog}(a) = \operatorname{sign}(a) \ln(1 + |a|)$.",
+}
+
+
+def to_latex(model: Model, title: str) -> str:
+    if model.selected is not None:
+        names = _in_prose(f"${latex_text(name)}$" for name in model.output_names)
+        blocks = [f"The selected columns are\n{names}." if names else "No column was selected."]
+    else:
+        blocks = _formulas(model) if model.terms else ["No formula was found."]
+    if model.head is not None and model.classes is not None:
+        blocks += _classifier(model.head, [latex_text(str(c)) for c in model.classes.tolist()])
+    return (
+        "\n".join([rf"% {title}, exported by evofeat. Needs \usepackage{{amsmath}}.", *blocks])
+        + "\n"
+    )
+
+
+def _formulas(model: Model) -> list[str]:
+    equations = [
+        _equation(f"f_{{{number}}}", latex_terms(term.formula))
+        for number, term in enumerate(model.terms)
+    ]
+    formulas = [term.formula for term in model.terms]
+    return [_aligned(equations), *_notes(formulas), *_inputs(model, formulas), _ranges(model.terms)]
+
+
+def _notes(formulas: list[Formula]) -> list[str]:
+    used: set[str] = set()
+    for formula in formulas:
+        fold(formula, lambda _: None, lambda _: None, lambda operator, _: used.add(operator))
+    notes = [note for operator, note in _DEFINITIONS.items() if operator in used]
+    if any(leaf.kind != "number" for formula in formulas for leaf in leaves(formula)):
+        notes.append("A statement in square brackets is $1$ if it is true and $0$ otherwise.")
+    return notes
+
+
+def _inputs(model: Model, formulas: list[Formula]) -> list[str]:
+    read = (leaf for formula in [*formulas, *model.kept] for leaf in leaves(formula))
+    names = {leaf.column for leaf in read if leaf.kind == "number"}
+    columns = [column for column in model.schema.columns if column.name in names]
+    fills = _in_prose(f"${latex_text(c.name)} = {latex_number(c.fill)}$" for c in columns)
+    dates = _in_prose(f"${latex_text(c.name)}$" for c in columns if c.kind == "date")
+    return [
+        *([f"Gaps are filled with\n{fills}."] if fills else []),
+        *([f"Counted in days since 1970-01-01:\n{dates}."] if dates else []),
+    ]
+
+
+def _ranges(terms: Sequence[Term]) -> str:
+    ranges = _in_prose(
+        f"$f_{{{number}}}$ to $[{latex_number(term.low)}, {latex_number(term.high)}]$"
+        for number, term in enumerate(terms)
+    )
+    return f"Each value is then clipped:\n{ranges}."
+
+
+def _classifier(head: Head, labels: list[str]) -> list[str]:
+    if len(head.intercepts) == 1:
+        names = ["s"]
+        probability = rf"P({labels[1]}) &= \frac{{1}}{{1 + e^{{-s}}}}"
+    else:
+        names = [f"s_{{{label}}}" for label in labels]
+        probability = r"P(c) &= \frac{e^{s_c}}{\sum_k e^{s_k}}"
+    scores = [
+        _equation(name, [latex_number(intercept + 0.0), *_products(weights)])
+        for name, intercept, weights in zip(names, head.intercepts, head.weights, strict=True)
+    ]
+    return ["The probabilities follow from", _aligned([*scores, probability])]
+
+
+def _products(weights: Sequence[float]) -> list[str]:
+    return [
+        rf" {'-' if weight < 0 else '+'} {latex_number(abs(weight))} \, f_{{{number}}}"
+        for number, weight in enumerate(weights)
+        if weight
+    ]
+
+
+def _equation(name: str, terms: Sequence[str]) -> str:
+    lines = [f"{name} &= {terms[0]}"]
+    for term in terms[1:]:
+        if len(lines[-1]) + len(term) <= _LINE_LENGTH:
+            lines[-1] += term
+        else:
+            lines.append(rf"&\quad {{}}{term}")
+    return " \\\\\n    ".join(lines)
+
+
+def _aligned(equations: Sequence[str]) -> str:
+    body = " \\\\\n  ".join(equations)
+    return f"{{\\allowdisplaybreaks\n\\begin{{align*}}\n  {body}\n\\end{{align*}}}}%"
+
+
+def _in_prose(items: Iterable[str]) -> str:
+    return ",\n".join(f"  {item}" for item in items)

@@ -1,0 +1,84 @@
+"""Estimators with chosen formulas, and the means to run their exports."""
+
+import numpy as np
+import pandas as pd
+
+from evofeat import Formula, export
+from evofeat.methods.base import BaseClassifier, BaseSelector, BaseTransformer
+from evofeat.methods.model import Head, Model, Term
+from evofeat.table import Table
+
+UNCLIPPED = (-1e308, 1e308)
+
+
+def holding(base, X, categorical=None, **parts):
+    estimator = type("Chosen", (base,), {"_search": None})()
+    estimator._adopt(Model(Table.learn(X, categorical, never_set_aside=True).schema, **parts))
+    return estimator
+
+
+def as_terms(formulas, limits):
+    parsed = (Formula.parse(f) if isinstance(f, str) else f for f in formulas)
+    return tuple(Term(formula, *limits) for formula in parsed)
+
+
+def transformer(X, formulas, limits=UNCLIPPED, keeps_columns=False, categorical=None):
+    terms = as_terms(formulas, limits)
+    return holding(BaseTransformer, X, categorical, terms=terms, keeps_columns=keeps_columns)
+
+
+def classifier(X, formulas, classes, scale=1.0, limits=(-50.0, 50.0), categorical=None):
+    n_scores = 1 if len(classes) == 2 else len(classes)
+    rng = np.random.default_rng(0)
+    weights = rng.normal(size=(n_scores, len(formulas))).round(3) * scale
+    head = Head(tuple(map(tuple, weights.tolist())), tuple(rng.normal(size=n_scores).tolist()))
+    terms = as_terms(formulas, limits)
+    return holding(
+        BaseClassifier, X, categorical, terms=terms, head=head, classes=np.array(classes)
+    )
+
+
+def selector(X, selected):
+    return holding(BaseSelector, X, selected=selected)
+
+
+def python_module(model):
+    namespace = {}
+    exec(export(model, "python"), namespace)
+    return namespace
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+class Database:
+    def __init__(self, dialect, connection):
+        self.dialect = dialect
+        self.connection = connection
+
+    def load(self, frame, table="data"):
+        types = {"i": "INTEGER", "f": "DOUBLE PRECISION", "b": "BOOLEAN", "M": "TIMESTAMP"}
+        columns = (f"{quoted(n)} {types.get(t.kind, 'TEXT')}" for n, t in frame.dtypes.items())
+        self.connection.execute(f"DROP TABLE IF EXISTS {quoted(table)}")
+        self.connection.execute(f"CREATE TEMP TABLE {quoted(table)} ({', '.join(columns)})")
+        mark, target = "?", quoted(table)
+        if self.dialect == "postgresql":
+            mark, target = "%s", target.replace("%", "%%")
+        rows = [[self._cell(cell) for cell in row] for row in frame.astype(object).to_numpy()]
+        # A DuckDB cursor is a connection of its own, which sees no temporary table.
+        writer = self.connection if self.dialect == "duckdb" else self.connection.cursor()
+        marks = ", ".join([mark] * frame.shape[1])
+        writer.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
+
+    def _cell(self, cell):
+        if pd.isna(cell):
+            return None
+        return cell.isoformat(" ") if isinstance(cell, pd.Timestamp) else cell
+
+    def query(self, text):
+        cursor = self.connection.execute(text)
+        return pd.DataFrame(cursor.fetchall(), columns=[field[0] for field in cursor.description])
+
+    def run(self, model, **options):
+        return self.query(export(model, "sql", dialect=self.dialect, **options))
