@@ -7,7 +7,6 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import evofeat
 from evofeat.cli.reading import add_file_arguments, read_options
 from evofeat.io.atomic import check_writable
 
@@ -37,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, terminal: Terminal) -> None:
     from evofeat.io.apply import apply_to_file
     from evofeat.io.apply.writers import check_suffix
-    from evofeat.methods.model import model_of
+    from evofeat.io.model_file import read_model
 
     check_writable(args.output, inputs=[args.model, args.data])
     check_suffix(args.output)
@@ -51,7 +50,7 @@ def run(args: argparse.Namespace, terminal: Terminal) -> None:
             terminal.note(line)
 
     outcome = apply_to_file(
-        model_of(evofeat.load(args.model)),
+        read_model(args.model),
         args.data,
         args.output,
         read_options(args),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from evofeat.io.read.options import DATE_ORDERS, DECIMAL_MARKS, FORMATS, ReadOptions, Roles
+from evofeat.io.read.options import DATE_ORDERS, DECIMAL_MARKS, FORMATS, SAMPLES, ReadOptions, Roles
 
 if TYPE_CHECKING:
     from evofeat.io.read.dataset import Dataset
@@ -36,7 +36,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         "data",
         metavar="DATA",
         help="a CSV, TSV, Parquet, Excel, ARFF or libsvm file, or sample:NAME with NAME one of "
-        "balance-scale, breast-cancer, digits, iris, wine",
+        + ", ".join(SAMPLES),
     )
     add = parser.add_argument_group(
         "reading files", "Needed only where the file itself does not tell."

@@ -72,7 +72,7 @@ def read_attributes(lines: Iterator[tuple[int, str]]) -> list[Attribute]:
             raise ValueError(
                 f"Row {row}, {shown(line)}, should be an ARFF @attribute or @data line."
             )
-    raise ValueError("This ARFF file has no @data line. Check that it was not cut short.")
+    raise ValueError("This ARFF file is empty or ends before @data. Check that it is complete.")
 
 
 def _attribute(name: str, declaration: str, row: int) -> Attribute:

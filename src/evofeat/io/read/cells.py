@@ -1,6 +1,7 @@
 """Reads one column of cells as numbers or dates, and names the cell that is neither."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,13 +65,15 @@ class CellReader:
     def __init__(self, source: Source, first_block: Block, options: ReadOptions) -> None:
         self.options = options
         self.missing = frozenset(map(match_key, options.missing))
-        evidence = None
-        if isinstance(first_block, TextBlock):
-            evidence = numbers.mark_shown(first_block.cells)
-        self._file_mark = options.decimal or evidence or source.decimal
-        if source.format == "Excel":
-            # Its true numbers were written out by us, whatever its text cells show.
-            self._file_mark = options.decimal or "."
+        sample = first_block.cells if isinstance(first_block, TextBlock) else pa.array([""])
+        self._file_mark = options.decimal or numbers.mark_shown(sample) or source.decimal
+        if self._file_mark == ",":
+            source.notes.append("The decimal mark is a comma.")
+        elif self._file_mark is None and numbers.reads_both_ways(sample, ".").any():
+            source.notes.append(
+                "Nothing shows whether a point, as in 1.234, is the decimal mark. It is taken to "
+                "be; pass --decimal , if it groups thousands."
+            )
         self._marks: dict[str, str] = {}
         self._orders: dict[str, str | None] = {}
 
@@ -79,38 +82,52 @@ class CellReader:
         return self._file_mark or "."
 
     def numbers(self, cells: Cells) -> Reading:
-        own_mark = numbers.mark_shown(cells.distinct) if not self.options.decimal else None
-        mark = self._marks.get(cells.name) or own_mark or self.mark
+        shown_mark = None if self.options.decimal else numbers.mark_shown(cells.distinct)
+        own_mark = self._marks.get(cells.name) or shown_mark
+        if own_mark:
+            self._marks[cells.name] = own_mark
+        mark = own_mark or self.mark
+        values, is_stray, has_unit = self._parse_numbers(cells, mark)
+        is_grouped = numbers.reads_both_ways(cells.distinct, numbers.OTHER_MARK[mark])
+        doubt = note = None
+        if is_grouped.any() and not (own_mark or self._file_mark):
+            row, text = cells.first(is_grouped)
+            doubt = (
+                f"Row {row} has {shown(text)} in {shown(cells.name)}, and nothing shows whether "
+                "that comma is a decimal mark. Pass --decimal , if so, or --decimal . if not."
+            )
+        is_foreign = (mark != self.mark) & (np.floor(values) < values)
+        if (
+            notable := np.flatnonzero((has_unit | is_grouped | is_foreign) & ~np.isnan(values))
+        ).size:
+            text, value = cells.texts[notable[0]].strip(), values[notable[0]]
+            note = f"In {shown(cells.name)}, {shown(text)} is read as {value:.15g}."
+        return Reading(values, is_stray, doubt, note)
+
+    def _parse_numbers(self, cells: Cells, mark: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The values, which texts are stray, and which have a currency or percent sign."""
         values = numbers.plain_numbers(pc.ascii_trim_whitespace(cells.distinct), mark).copy()
         is_stray = np.zeros(len(values), dtype=bool)
-        units: dict[str, list[int]] = {}
+        units = np.full(len(values), "")
         has_digit = as_mask(pc.match_substring_regex(cells.distinct, r"(?i)\pN|inf|∞"))
-        for code in np.flatnonzero(np.isnan(values)):
+        for code in np.flatnonzero(~np.isfinite(values)):
             text = cells.texts[code]
-            if has_digit[code] and (number := numbers.parse_number(text, mark)):
-                values[code] = number.value
-                units.setdefault(number.unit, []).append(code)
+            if self._is_gap(text):
+                values[code] = np.nan
+            elif has_digit[code] and (number := numbers.parse_number(text, mark)):
+                values[code], units[code] = number
             else:
-                is_stray[code] = not self._is_gap(text)
-        values = numbers.without_codes(values, self.options.missing, mark)
-        if own_mark or np.any(values % 1 > 0, where=np.isfinite(values)) or units:
-            self._marks[cells.name] = mark
-        units.pop("", None)
-        # Dollars among euros are no number of either.
-        unit = max(units, key=lambda unit: len(units[unit]), default="")
-        for codes in (codes for other, codes in units.items() if other != unit):
-            values[codes], is_stray[codes] = np.nan, True
-        doubt = None if own_mark or self._file_mark else _doubt_about_mark(cells)
-        return Reading(values, is_stray, doubt, _unit_note(cells, values, units.get(unit)))
+                is_stray[code] = True
+        has_unit = units != ""
+        if has_unit.any():
+            # Dollars among euros are not an amount of either.
+            is_odd = has_unit & (units != Counter(units[has_unit]).most_common(1)[0][0])
+            values[is_odd], is_stray[is_odd] = np.nan, True
+        return numbers.without_codes(values, self.options.missing, mark), is_stray, has_unit
 
     def dates(self, cells: Cells) -> Reading:
         parsed = [dates.parse_date(text) for text in cells.texts]
-        is_gap = np.array(
-            [
-                (not date or bool(self.missing)) and self._is_gap(text)
-                for date, text in zip(parsed, cells.texts, strict=True)
-            ]
-        )
+        is_gap = np.array([self._is_gap(text) for text in cells.texts])
         order = self.options.date_order or self._orders.get(cells.name) or dates.order_shown(parsed)
         self._orders[cells.name] = order
         values = dates.as_moments(parsed, order)
@@ -178,22 +195,3 @@ def check_finite(name: str, rows: np.ndarray, values: np.ndarray) -> None:
 
 def has_value(reading: Reading) -> np.ndarray:
     return ~pd.isna(reading.values)
-
-
-def _doubt_about_mark(cells: Cells) -> str | None:
-    either = as_mask(pc.match_substring_regex(cells.distinct, r"^\D*[1-9]\d?\d?,\d{3}\D*$"))
-    has_groups = pc.any(pc.match_substring_regex(cells.distinct, r"\d,\d{3},\d{3}")).as_py()
-    if has_groups or not either.any():
-        return None
-    row, text = cells.first(either)
-    return (
-        f"Row {row} has {shown(text)} in {shown(cells.name)}, and nothing in the file shows "
-        "whether that comma is a decimal mark. Pass --decimal , if so, or --decimal . if not."
-    )
-
-
-def _unit_note(cells: Cells, values: np.ndarray, codes: list[int] | None) -> str | None:
-    if not codes:
-        return None
-    text = cells.texts[codes[0]].strip()
-    return f"In {shown(cells.name)}, {shown(text)} is read as {values[codes[0]]:.15g}."

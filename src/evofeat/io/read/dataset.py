@@ -88,7 +88,7 @@ def read_dataset(
         y, unlabelled = None, np.array([], dtype=int)
         if target is not None:
             labelling = Inference(source, blocks, reader)
-            labels = labelling.label(target, declared=target in declared)
+            labels = labelling.category(target) if target in declared else labelling.label(target)
             y, blocks, unlabelled = _labelled(labels.rename(source.names[target]), blocks)
             source.notes += labelling.notes
 
@@ -102,8 +102,6 @@ def read_dataset(
 
         X = build_frame(blocks, places, places.keys() - set(categorical), read_other, reader)
         groups = None if group is None else _groups(inference, group, source.names[group])
-        if reader.mark == ",":
-            source.notes.append("The decimal mark is a comma.")
         return Dataset(
             name=data,
             format=source.format,
@@ -159,7 +157,11 @@ def read_like(data: str, training: Dataset, options: ReadOptions | None = None) 
 
 def _target(source: Source, names: Names, given: str | None, needed: bool) -> int | None:
     if given is not None:
-        return names.find(given, "--target")
+        try:
+            return names.find(given, "--target")
+        except ValueError as error:
+            # A name is often missing because the header or the sheet was not the one expected.
+            raise ValueError(" ".join([str(error), *source.notes])) from None
     if source.label is not None:
         return names.named(source.label)
     if needed:

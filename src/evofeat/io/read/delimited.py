@@ -28,7 +28,8 @@ _SNIFFED_CHARACTERS = 500_000
 def open_delimited(path: Path, request: Request) -> Source:
     options = request.options
     csv.field_size_limit(limits.MAX_LINE)
-    n_skipped, sample = _sample(path, options.encoding, options.skip_rows or 0)
+    n_skipped = options.skip_rows or 0
+    sample = _sample(path, options.encoding, n_skipped)
     separator = options.separator
     if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
         separator, n_skipped, sample = separator or hint[1], n_skipped + 1, sample[1:]
@@ -38,11 +39,12 @@ def open_delimited(path: Path, request: Request) -> Source:
         streams.check_text_size(path, separator.strip(" "))
     records = _records(path, options.encoding, n_skipped, separator)
     source = tabulate(_FORMAT_NAMES.get(separator, f"{separator!r}-separated"), records, request)
-    source.decimal = "." if separator in ", " else None
+    # Semicolons and tabs are what spreadsheets write where the comma is the decimal mark.
+    source.decimal = None if separator in ";\t|" else "."
     return source
 
 
-def _sample(path: Path, encoding: str | None, n_skipped: int) -> tuple[int, list[str]]:
+def _sample(path: Path, encoding: str | None, n_skipped: int) -> list[str]:
     sample: list[str] = []
     size = 0
     with streams.open_text(path, encoding) as stream:
@@ -51,7 +53,7 @@ def _sample(path: Path, encoding: str | None, n_skipped: int) -> tuple[int, list
             size += len(line)
             if size > _SNIFFED_CHARACTERS and len(sample) > 4:
                 break
-    return n_skipped, sample
+    return sample
 
 
 def _separator_shown(sample: list[str]) -> str:
@@ -60,18 +62,13 @@ def _separator_shown(sample: list[str]) -> str:
     lines = [line for line in re.split(r"[\r\n]+", text) if line.strip()]
 
     def merit(separator: str) -> float:
-        if separator == " ":
-            counts = Counter(len(line.split()) - 1 for line in lines)
-        else:
-            counts = Counter(line.count(separator) for line in lines)
-        del counts[0]
+        counts = Counter(len(line.split(separator.strip(" ") or None)) for line in lines)
+        del counts[1]
         n_agreeing = max(counts.values(), default=0)
+        if separator != " ":
+            return n_agreeing
         # Spaces must be clearly the best, as "a, b" and "Total cost" have them too.
-        return (
-            n_agreeing * 0.5
-            if separator == " " and n_agreeing > 0.9 * len(lines) > 2
-            else n_agreeing * (separator != " ")
-        )
+        return n_agreeing / 2 if n_agreeing >= 0.9 * (len(lines) - 1) else 0
 
     best = max(_SEPARATORS, key=merit)
     return best if merit(best) > len(lines) / 4 else ","

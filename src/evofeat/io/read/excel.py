@@ -6,11 +6,13 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from evofeat.io.read import limits
-from evofeat.io.read.layout import Records, tabulate
+from evofeat.io.read.layout import HEAD_ROWS, Records, tabulate
 from evofeat.io.read.names import Names, listed, shown
+from evofeat.io.read.numbers import mark_shown
 from evofeat.io.read.source import BLOCK_CELLS, Request, Source
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
@@ -29,8 +31,9 @@ def open_excel(path: Path, request: Request) -> Source:
             f"This is not a workbook that can be read ({error}). If it is a zip archive, unpack "
             "it. If it is damaged or has a password, save it again without one."
         ) from None
-    source = tabulate("Excel", _records(sheet, request), request)
-    source.decimal = "."
+    mark = request.options.decimal or _decimal_mark(sheet)
+    source = tabulate("Excel", _records(sheet, mark, request.options.skip_rows or 0), request)
+    source.decimal = mark
     if len(names) > 1 and request.options.sheet is None:
         others = listed(shown(name) for name in names if name != sheet.name)
         source.notes.insert(0, f"Took the sheet {shown(sheet.name)}; --sheet can choose {others}.")
@@ -83,8 +86,14 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineShe
     return workbook.get_sheet_by_index(place)
 
 
-def _records(sheet: CalamineSheet, request: Request) -> Iterator[Records]:
-    mark, n_skipped = request.options.decimal or ".", request.options.skip_rows or 0
+def _decimal_mark(sheet: CalamineSheet) -> str:
+    """That of the numbers typed as text. True numbers are written out to agree with them."""
+    rows = sheet.to_python(nrows=HEAD_ROWS)
+    typed = [value for row in rows for value in row if value and isinstance(value, str)]
+    return mark_shown(pa.array(typed, pa.string())) or "."
+
+
+def _records(sheet: CalamineSheet, mark: str, n_skipped: int) -> Iterator[Records]:
     rows, records = [], []
     for row, values in enumerate(sheet.iter_rows() if sheet.height else [], start=1):
         cells = [_text(value, mark) for value in values]
@@ -102,5 +111,7 @@ def _text(value: object, mark: str) -> str:
     if isinstance(value, datetime.timedelta):
         value = value / datetime.timedelta(days=1)
     if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", mark)
+        text = repr(value).removesuffix(".0")
+        # A fourth decimal keeps 1.234 from being read as thousands.
+        return (text + "0" * (mark == "," and text[-4:-3] == ".")).replace(".", mark)
     return str(value)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from evofeat.io.read.dates import parse_date
 from evofeat.io.read.numbers import is_number, parse_number
 from evofeat.io.read.source import Request
-from evofeat.io.read.words import NUMBER_GAPS, match_key
+from evofeat.io.read.words import NUMBER_GAPS, match_key, name_key
 
 MAX_TITLE_ROWS = 50
 _JUDGED_COLUMNS = 40
@@ -32,9 +32,9 @@ def find_header(head: Sequence[Row], request: Request) -> tuple[int, bool]:
 
 def _row_of_names(candidates: Sequence[Row], expected: Sequence[str]) -> int:
     """The first row that holds most of the expected names, or -1."""
-    wanted = {match_key(name) for name in expected if not is_number(name)}
+    wanted = {name_key(name) for name in expected if not is_number(name)}
     for position, row in enumerate(candidates if wanted else []):
-        n_found = len(wanted.intersection(map(match_key, row)))
+        n_found = len(wanted.intersection(map(name_key, row)))
         if n_found > 1 and 2 * n_found > min(len(wanted), len(row)):
             return position
     return -1
@@ -48,6 +48,7 @@ class _Judge:
     """Compares a row with the last rows of the head, which are surely data."""
 
     def __init__(self, head: Sequence[Row], width: int, gaps: set[str]) -> None:
+        self._head = head
         self._width = width
         self._gaps = gaps
         half = _JUDGED_COLUMNS // 2
@@ -69,25 +70,29 @@ class _Judge:
         n_values = sum(map(_is_value, cells))
         return n_values, len(cells) - n_values
 
+    def _is_full(self, row: Row) -> bool:
+        enough = min(self._width, max(3, self._width // 2 + 1))
+        return len(row) >= self._width - 1 and len(_filled(row)) >= enough
+
+    def _is_data(self, row: Row) -> bool:
+        n_values, n_words = self._values_and_words(row)
+        return n_values > n_words and len(row) >= self._width
+
     def first_table_row(self, candidates: Sequence[Row]) -> int:
-        """The fullest row down to where the data starts; a title fills fewer cells."""
-        fullness: list[int] = []
-        for row in candidates:
-            filled = [cell.strip() for cell in row if cell.strip()]
-            is_wide = len(row) >= self._width - 1 and not row[0].startswith("# ")
-            is_full = is_wide and len(filled) >= min(self._width, max(3, self._width // 2 + 1))
-            n_values, n_words = self._values_and_words(row)
-            if is_full and n_values > n_words:
-                # Names are fuller than a title, and may leave only a few cells blank.
-                return (
-                    _fullest(fullness)
-                    if 2 * max(fullness, default=0) > len(filled)
-                    else len(fullness)
-                )
-            fullness.append(len(set(filled)) if is_wide or not row[0].startswith("# ") else 0)
-            if is_full and not self._numeric:
-                return len(fullness) - 1 if 2 * fullness[0] <= len(filled) else 0
-        return _fullest(fullness)
+        """Where the titles end. They fill fewer cells than the names and the data do."""
+        full = [n for n, row in enumerate(candidates) if self._is_full(row)]
+        start = next((n for n in full if not self._numeric or self._is_data(candidates[n])), None)
+        if start is None:
+            return _fullest(candidates)
+        above, below = candidates[:start], self._head[start + 1 :]
+        if any(2 * len(_filled(row)) > len(_filled(candidates[start])) for row in above):
+            top = _fullest(above if self._numeric else candidates[: start + 1])
+            if not self._is_data(candidates[top]):
+                return top
+        if self.is_header(candidates[start], below):
+            return start
+        # Without a header, the first rows may just have many gaps.
+        return next((n for n, row in enumerate(above) if self._is_data(row)), start)
 
     def is_header(self, row: Row, below: Sequence[Row]) -> bool:
         if not below:
@@ -124,10 +129,13 @@ class _Judge:
         return values in (sorted(values), sorted(values, reverse=True))
 
 
-def _fullest(fullness: list[int]) -> int:
-    # A later row wins only by a clear margin, so that a blank or repeated name costs no header.
-    return next(
-        n
-        for n, filled in enumerate(fullness)
-        if 3 * filled > 2 * max(fullness) or not max(fullness)
-    )
+def _filled(row: Row) -> list[str]:
+    """A row's cells that are not blank. A ``# remark`` has none, whatever separators it holds."""
+    is_remark = row[0].startswith("# ") and len(row[0].split()) > 4
+    return [] if is_remark else [cell.strip() for cell in row if cell.strip()]
+
+
+def _fullest(rows: Sequence[Row]) -> int:
+    """A later row wins only by a clear margin, so that a blank or repeated name costs no header."""
+    sizes = [len(set(_filled(row))) for row in rows]
+    return next((n for n, size in enumerate(sizes) if 3 * size > 2 * max(sizes)), 0)

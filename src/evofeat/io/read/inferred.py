@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from evofeat.io.read import categories
 from evofeat.io.read.cells import CellReader, Cells, Reading, has_value, trusted
 from evofeat.io.read.names import listed, shown
-from evofeat.io.read.source import Block, Source, as_mask
+from evofeat.io.read.source import Block, Source, TypedBlock, as_mask
 from evofeat.io.read.words import GAPS, TRUTHS, match_key
 
 MANY_VALUES = 10
@@ -20,6 +20,8 @@ _STRAY_REMEDY = (
     "Correct it, pass it to --missing if it stands for a gap, or name the column in --categorical "
     "or --ignore."
 )
+_LABEL_REMEDY = "Correct it, blank it to leave the row out, or name the column in --categorical."
+_SLIP_SHARE = 0.02
 _WITH_UNIT = r"^\s*[-+]?[\d.,]+ ?[^\d\s.,+-][^\d]{0,9}$"
 
 
@@ -49,32 +51,35 @@ class Inference:
 
     def category(self, place: int) -> pd.Series:
         """A column declared to hold categories. Numbers stay numbers, unless padded like codes."""
-        cells = Cells.of(self._source.names[place], self.rows, self._parts(place))
+        cells = self._cells(place)
         reading = self._reader.numbers(cells)
-        written = categories.as_written(cells, self._reader.missing)
-        if _are_plain(reading) and not _is_zero_padded(cells):
-            values = reading.values[cells.codes]
-            if not any(
-                match_key(text) not in GAPS for text in written[np.isnan(values)].dropna().unique()
-            ):
-                return pd.Series(values)
-        return written
+        if self._are_plain(cells, reading) and not _is_zero_padded(cells):
+            return pd.Series(reading.values[cells.codes])
+        return categories.as_written(cells, self._reader.missing)
 
-    def label(self, place: int, *, declared: bool) -> pd.Series:
-        """Whole numbers if all the labels are, and words otherwise. A gap is left as one."""
-        cells = Cells.of(self._source.names[place], self.rows, self._parts(place))
-        if declared:
-            return self.category(place)
+    def label(self, place: int) -> pd.Series:
+        """Numbers if all the labels are, and words otherwise. A gap is left as one."""
+        cells = self._cells(place)
         reading = self._reader.numbers(cells)
-        is_word = [match_key(text) not in GAPS | self._reader.missing for text in cells.texts]
-        if _are_plain(reading) and has_value(reading).any():
-            # Beside numbers, "none" and "-" are gaps unless they are common enough to be a class.
-            unsure = np.array(is_word) & ~has_value(reading)
-            if has_value(reading).sum() > 1 or not unsure.any():
-                return pd.Series(reading.values[cells.codes])
-        elif _has_few_strays(cells, reading):
-            trusted(cells, reading, _STRAY_REMEDY.removesuffix(" or --ignore.") + ".")
+        if self._are_plain(cells, reading):
+            return pd.Series(reading.values[cells.codes])
+        if not reading.is_stray.any() and has_value(reading).sum() > 1:
+            # A rare "-" or "unknown" among numbers is no class.
+            values = pd.Series(reading.values[cells.codes])
+            if not reading.note and values.isna().mean() <= _SLIP_SHARE:
+                return values
+        if _has_few_strays(cells, reading):
+            trusted(cells, reading, _LABEL_REMEDY)
         return self._words(cells)
+
+    def _are_plain(self, cells: Cells, reading: Reading) -> bool:
+        """Whether nothing is lost by holding the cells as floats."""
+        others = {match_key(cells.texts[code]) for code in np.flatnonzero(~has_value(reading))}
+        is_exact = not (reading.note or reading.doubt or (np.abs(reading.values) >= 2**53).any())
+        return is_exact and has_value(reading).any() and others <= GAPS | self._reader.missing
+
+    def _cells(self, place: int) -> Cells:
+        return Cells.of(self._source.names[place], self.rows, self._parts(place))
 
     def _parts(self, place: int) -> list[pa.Array]:
         return [block.column(place) for block in self._blocks]
@@ -89,6 +94,8 @@ class Inference:
                 values = trusted(cells, reading, _STRAY_REMEDY)
                 self.notes += filter(None, [reading.note])
                 if values.dtype.kind == "f" and _is_zero_padded(cells):
+                    if isinstance(self._blocks[0], TypedBlock):
+                        return None  # the file could have stored numbers, and chose not to
                     self.zero_padded.append(cells.name)
                 return values
             if cells.counts[has_value(reading)].sum() > cells.counts[reading.is_stray].sum():
@@ -132,16 +139,10 @@ def _has_few_strays(cells: Cells, reading: Reading) -> bool:
     n_values, n_strays = cells.counts[is_value].sum(), cells.counts[reading.is_stray].sum()
     if n_strays >= n_values or not n_strays:
         return False
-    if n_strays <= max(1, 0.02 * n_values):
+    if n_strays <= max(1, _SLIP_SHARE * n_values):
         return True
     is_measured = is_value.sum() >= MANY_VALUES
     return bool(is_measured and (reading.is_stray.sum() <= 3 or n_strays <= 0.1 * n_values))
-
-
-def _are_plain(reading: Reading) -> bool:
-    """Whether the cells are numbers that lose nothing by being held as floats."""
-    fits = not (np.abs(reading.values) >= 2**53).any()
-    return fits and not (reading.is_stray.any() or reading.note or reading.doubt)
 
 
 def _is_zero_padded(cells: Cells) -> bool:

@@ -4,8 +4,9 @@ import difflib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-from evofeat.io.read.words import match_key
+from evofeat.io.read.words import match_key, name_key
 
 _RANGE = re.compile(r"(\d{1,9})\s*-\s*(\d{1,9})")
 _LONGEST_SHOWN = 60
@@ -17,15 +18,20 @@ class Names:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self._exact = {name: place for place, name in enumerate(names)}
-        self._loose: dict[str, list[int]] = defaultdict(list)
-        for place, name in enumerate(names):
-            self._loose[match_key(name)].append(place)
+
+    @cached_property
+    def _loose(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, name in enumerate(self.names):
+            for key in {match_key(name), name_key(name)}:
+                places[key].append(place)
+        return dict(places)
 
     def named(self, name: str) -> int | None:
         """The column called ``name``, or the only one that differs just in case or spacing."""
         if name in self._exact:
             return self._exact[name]
-        alike = self._loose.get(match_key(name), [])
+        alike = self._loose.get(match_key(name)) or self._loose.get(name_key(name), [])
         return alike[0] if len(alike) == 1 else None
 
     def find(self, text: str, flag: str) -> int:
@@ -36,7 +42,8 @@ class Names:
             return 0 if text.lower() == "first" else len(self.names) - 1
         if text.strip().isdecimal():
             return self._at(int(text), flag)
-        raise ValueError(f"There is no column {shown(text)}, given as {flag}. {self.hint(text)}")
+        hint = self.suggestion(text) or f"The columns are {listed(map(shown, self.names), 12)}."
+        raise ValueError(f"There is no column {shown(text)}, given as {flag}. {hint}")
 
     def find_all(self, texts: Iterable[str], flag: str) -> list[int]:
         """Columns given as for ``find``, in lists such as ``id,3-7``."""
@@ -51,10 +58,10 @@ class Names:
                     places.append(self.find(part, flag))
         return sorted(set(places))
 
-    def hint(self, text: str) -> str:
+    def suggestion(self, text: str) -> str | None:
         if nearest := difflib.get_close_matches(match_key(text), self._loose, n=1):
             return f"Did you mean {shown(self.names[self._loose[nearest[0]][0]])}?"
-        return f"The columns are {listed(map(shown, self.names), 12)}."
+        return None
 
     def _at(self, position: int, flag: str) -> int:
         if not 1 <= position <= len(self.names):

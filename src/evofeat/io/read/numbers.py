@@ -59,7 +59,7 @@ def parse_number(cell: str, mark: str) -> Number | None:
         return None
     digits = re.sub(rf"[^\d{mark}]", "", parts["digits"]).replace(mark, ".")
     exponent = "e-2" if after == "%" else parts["exponent"] or ""
-    return Number(float(signs + digits + exponent), parts["before"] + after.strip("-"))
+    return Number(float(signs + digits + exponent), parts["before"] or after.strip("-"))
 
 
 def is_number(cell: str) -> bool:
@@ -70,11 +70,19 @@ def mark_shown(cells: pa.Array) -> str | None:
     """The decimal mark of most cells that can be read in one way only: 0.5, but not 1.234."""
     sample = cells.slice(0, _EVIDENCE_CELLS)
     counts = {}
-    for mark, other in OTHER_MARK.items():
-        decimal = pc.match_substring_regex(sample, rf"^[^\pL{mark}]*[{mark}]\d+[^\pL\d.,]*$")
-        grouped = pc.match_substring_regex(sample, rf"^[^\d{other}]*[1-9]\d?\d?[{mark}]\d{{3}}\D*$")
-        counts[mark] = np.count_nonzero(as_mask(pc.and_not(decimal, grouped)))
+    for mark in OTHER_MARK:
+        decimal = pc.match_substring_regex(sample, rf"^[^\pL:/{mark}]*[{mark}]\d+[^\pL\d.,]*$")
+        counts[mark] = np.count_nonzero(as_mask(decimal) & ~reads_both_ways(sample, mark))
+    if not any(counts.values()):
+        for mark, other in OTHER_MARK.items():
+            millions = rf"^[^\pL\d]*[1-9]\d?\d?([{other}]\d{{3}}){{2}}[^\pL\d]*$"
+            counts[mark] = pc.match_substring_regex(sample, millions).true_count
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
+
+
+def reads_both_ways(cells: pa.Array, mark: str) -> np.ndarray:
+    """The cells in which ``mark`` could start the decimals or the last three digits."""
+    return as_mask(pc.match_substring_regex(cells, rf"^[^\d.,]*[1-9]\d?\d?[{mark}]\d{{3}}\D*$"))
 
 
 def plain_numbers(cells: pa.Array, mark: str) -> np.ndarray:

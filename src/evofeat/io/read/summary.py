@@ -17,7 +17,9 @@ _KINDS = {"number": "numeric", "category": "categorical", "boolean": "true/false
 
 
 def facts(data: Dataset) -> dict[str, Any]:
-    kinds = Counter(column.kind for column in data.schema.columns if not column.set_aside)
+    kinds: Counter[str] = Counter(
+        column.kind for column in data.schema.columns if not column.set_aside
+    )
     return {
         "source": data.name,
         "rows": len(data.X),

@@ -18,11 +18,9 @@ _STRAY_REMEDY = "Correct it, or pass it to --missing if it stands for a gap."
 
 def find_columns(source: Source, schema: Schema, needed: Sequence[str]) -> dict[str, int]:
     """Where the file has each needed column: by name, or by position if one side has no names."""
-    names = Names(source.names)
-    found = {name: place for name in needed if (place := names.named(name)) is not None}
+    found = _by_name(source, schema, needed)
     absent = [name for name in needed if name not in found]
     if not absent:
-        _check_one_each(found, source)
         return found
     lacks_names = not schema.named or source.header is None
     if lacks_names and not found:
@@ -36,21 +34,27 @@ def find_columns(source: Source, schema: Schema, needed: Sequence[str]) -> dict[
             f"{len(others):,} here and there were {len(schema.names):,} in training. Give just "
             f"those, or a header with the names {listed(map(shown, needed))}."
         )
-    spare = [name for name in source.names if name not in schema.positions]
-    hint = Names(spare).hint(absent[0]) if spare else ""
-    hint = hint if hint.startswith("Did you mean") else ""
+    spare = Names([name for name in source.names if name not in schema.positions])
+    remedy = spare.suggestion(absent[0]) or ("Add it." if len(absent) == 1 else "Add them.")
     raise ValueError(
-        f"The file lacks {listed(map(shown, absent))}, which the model needs. "
-        f"{hint or ('Add it.' if len(absent) == 1 else 'Add them.')}"
+        f"The file lacks {listed(map(shown, absent))}, which the model needs. {remedy}"
     )
 
 
-def _check_one_each(found: dict[str, int], source: Source) -> None:
-    """Two training columns that differ only in case must not both match one column here."""
-    owners = {source.names[place]: place for place in found.values()}
-    for name, place in found.items():
-        if name not in owners and source.names[place] in found:
-            raise ValueError(f"The file lacks {shown(name)}, which the model needs. Add it.")
+def _by_name(source: Source, schema: Schema, needed: Sequence[str]) -> dict[str, int]:
+    names = Names(source.names)
+    found, respelt = {}, []
+    for name in needed:
+        if (place := names.named(name)) is None:
+            continue
+        spelling = source.names[place]
+        # A near match is no match if it is the very name of another training column.
+        if spelling == name or spelling not in schema.positions:
+            found[name] = place
+            respelt += [f"{shown(spelling)} as {shown(name)}"] * (spelling != name)
+    if respelt:
+        source.notes.append(f"Took {listed(respelt, 3)}.")
+    return found
 
 
 def read_frame(

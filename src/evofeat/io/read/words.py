@@ -17,6 +17,7 @@ LOOSE_TRUTHS = TRUTHS | {"yes": 1.0, "no": 0.0, "t": 1.0, "f": 0.0, "y": 1.0, "n
 
 _INVISIBLE = "\x00\u200b\u200e\u200f\ufeff"
 _TYPOGRAPHIC = str.maketrans("‘’“”‐–—−", "''\"\"----", _INVISIBLE)
+_WORD_BREAK = re.compile(r"(?<=\w)[-_. ](?=\w)|(?<=[a-z]{2})(?=[A-Z][a-z])")
 _EDGES = re.compile(rf"\A[\s{_INVISIBLE}]+|(?<![\s{_INVISIBLE}])[\s{_INVISIBLE}]+\Z")
 
 
@@ -37,3 +38,8 @@ def plain(text: str) -> str:
 def match_key(text: str) -> str:
     """The same for spellings that differ in case, spacing, typography or a closing full stop."""
     return plain(text).casefold().removesuffix(".")
+
+
+def name_key(text: str) -> str:
+    """As ``match_key``, and the same for ``Unit price``, ``unit_price`` and ``unitPrice``."""
+    return match_key(_WORD_BREAK.sub(" ", plain(text)))
