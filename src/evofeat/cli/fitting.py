@@ -1,0 +1,203 @@
+"""The course of ``construct`` and ``select``: read, fit on all the rows, score, write files."""
+
+import argparse
+import math
+import time
+import warnings
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+import evofeat
+from evofeat.cli import reading
+from evofeat.cli.exits import Unfinished
+from evofeat.cli.methods import make_estimator
+from evofeat.cli.scores import evaluation_as_json
+from evofeat.cli.searching import Engine, column_options, n_jobs
+from evofeat.cli.supervisor import Supervisor
+from evofeat.cli.terminal import Terminal
+from evofeat.engine import clock, supervised
+from evofeat.errors import EvofeatWarning, NothingFoundWarning
+from evofeat.evaluation import Evaluation
+from evofeat.evaluation.comparison import Comparison
+from evofeat.evaluation.splits import Labelled, labelled, plan_folds, plan_holdout
+from evofeat.io.atomic import check_writable, write_text
+
+# With little time, the model comes before its scores: it gets this long, or half of what is left.
+SHORTEST_SEARCH_SECONDS = 1.0
+REPORT_SECONDS = 0.4
+
+
+class Fitting:
+    """One run of a command. Its methods are the steps, in order."""
+
+    def __init__(
+        self, args: argparse.Namespace, terminal: Terminal, supervisor: Supervisor
+    ) -> None:
+        self._args, self._terminal, self._supervisor = args, terminal, supervisor
+        self.warnings: list[str] = []
+        self.evaluation: Evaluation | None = None
+        self._was_hurried = False
+        self._search_seconds = math.inf
+
+    def read(self) -> None:
+        """Read the table, and refuse now whatever would otherwise fail after the search."""
+        args, step = self._args, self._supervisor.step
+        _check_outputs(args)
+        self.estimator = step("Starting", self._load_code)
+        self.dataset = step("Reading", lambda: reading.read_data(args))
+        for line in self.dataset.notes:
+            self._terminal.note(line)
+        self.estimator.set_params(**column_options(self.dataset), n_jobs=n_jobs(args))
+        self._data = step("Reading", lambda: labelled(self.dataset.X, self.dataset.y))
+        self._comparison = step("Reading", self._plan_comparison)
+
+    def fit(self, engine: Engine) -> None:
+        seconds = self._seconds_for_model()
+        started = clock()
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("ignore")
+            warnings.simplefilter("always", EvofeatWarning)
+            # The result itself says so.
+            warnings.simplefilter("ignore", NothingFoundWarning)
+            engine.step("Searching", lambda: self._fit_within(seconds))
+        for warning in caught:
+            self._warn(str(warning.message))
+        # The cores have no bearing on the result, so they stay out of the model and the report.
+        self.estimator.set_params(n_jobs=None)
+        if self._supervisor.interrupted:
+            unsaved = ", and was not saved" if self._args.output else ""
+            self._warn(f"The search was interrupted. This is the best found so far{unsaved}.")
+        elif clock() - started >= seconds or self._supervisor.stop.is_set():
+            self._was_hurried, self._search_seconds = True, seconds
+            self._warn("The time limit cut the search short. This is the best found so far.")
+
+    def save(self) -> None:
+        """An interrupted search must not replace a model that ran its course."""
+        if self._args.output is not None and not self._supervisor.interrupted:
+            evofeat.save(self.estimator, self._args.output)
+            self._terminal.note(f"Saved the model to {self._args.output}")
+
+    def evaluate(self, engine: Engine) -> None:
+        comparison = self._comparison
+        nobody_reads = self._terminal.output_closed and self._args.report is None
+        if comparison is None or self._supervisor.interrupted or nobody_reads:
+            return
+        deadline = self._supervisor.deadline - (REPORT_SECONDS if self._args.report else 0)
+        with suppress(Unfinished), warnings.catch_warnings(action="ignore"):
+            engine.step(
+                "Scoring on the test rows" if self._args.test else "Cross-validating",
+                lambda: comparison.run(
+                    stop=self._supervisor.stop,
+                    deadline=deadline if math.isfinite(deadline) else None,
+                    longest_search=self._search_seconds,
+                    fitted=self.estimator if self._args.test else None,
+                ),
+                share_done=lambda: comparison.share_done or None,
+                grace=0,
+            )
+        self.evaluation = comparison.result()
+        if self.evaluation is None and self._supervisor.interrupted:
+            self._warn("The scoring was interrupted, so there are no scores.")
+        elif self.evaluation is None:
+            self._warn("The time limit left no time to score the result. Raise --time-limit.")
+        self._was_hurried |= comparison.was_hurried
+
+    def write_report(self) -> None:
+        args = self._args
+        if args.report is None:
+            return
+        if self._supervisor.interrupted:
+            self._terminal.note("The report was not written.")
+            return
+        from evofeat.report import Run, render_report
+
+        run = Run(
+            self.estimator,
+            self._data.X,
+            self._data.y,
+            self.evaluation,
+            source=args.data if args.data.startswith("sample:") else Path(args.data).name,
+            target=self.dataset.summary["target"],
+            read=self.dataset.notes,
+            notes=self.warnings,
+            command=args.words,
+        )
+        try:
+            page = self._supervisor.step("Drawing the report", lambda: render_report(run))
+        except Unfinished:
+            self._warn("There was no time left to write the report.")
+            return
+        write_text(args.report, page)
+        self._terminal.note(f"Wrote the report to {args.report}")
+
+    def why_nothing_was_found(self) -> str:
+        if not self.dataset.schema.leaves:
+            return "Every column was set aside. Use --keep for those that should be searched."
+        if self._was_hurried or self._supervisor.interrupted:
+            return "The search was stopped before anything stood out from chance."
+        if getattr(self.estimator, "keep_original", False):
+            return "Nothing adds more than chance would to a logistic regression on the columns."
+        return "Nothing in these columns predicts the label better than chance would."
+
+    def as_json(self, found: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "command": self._args.command,
+            "method": self._args.method,
+            "seed": self._args.seed,
+            "data": self.dataset.summary,
+            **found,
+            "evaluation": self.evaluation and evaluation_as_json(self.evaluation),
+            "warnings": self.warnings,
+            "stopped": self._supervisor.why_stopped(self._was_hurried),
+        }
+
+    def _load_code(self) -> Any:
+        """Import now what the end of the command needs, when there may be no time left."""
+        if self._args.output is not None:
+            import_module("evofeat.io.model_file")
+        if self._args.report is not None:
+            import_module("evofeat.report")
+        return make_estimator(self._args)
+
+    def _plan_comparison(self) -> Comparison | None:
+        args = self._args
+        if args.test is not None:
+            test = reading.read_test(args, self.dataset)
+            for line in test.notes:
+                self._terminal.note(line)
+            plan = plan_holdout(self._data, Labelled(test.X, np.asarray(test.y)))
+        elif args.folds:
+            plan = plan_folds(self._data, args.folds, self.dataset.groups, args.seed)
+        else:
+            return None
+        return Comparison(clone(self.estimator), plan, args.metric)
+
+    def _seconds_for_model(self) -> float:
+        """An even share of the time with the folds, so that their scores speak for this model."""
+        left = self._supervisor.seconds_left - (REPORT_SECONDS if self._args.report else 0)
+        if self._comparison is None:
+            return left
+        share = left / (self._comparison.n_folds + 1)
+        return max(share, min(SHORTEST_SEARCH_SECONDS, left / 2))
+
+    def _fit_within(self, seconds: float) -> None:
+        with supervised(deadline=time.monotonic() + seconds):
+            self.estimator.fit(self._data.X, self._data.y)
+
+    def _warn(self, text: str) -> None:
+        self.warnings.append(text)
+        self._terminal.warn(text)
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
+    inputs = [path for path in (args.data, args.test) if path is not None]
+    outputs = [path for path in (args.output, args.report) if path is not None]
+    for path in outputs:
+        check_writable(path, inputs)
+    if len({Path(path).resolve() for path in outputs}) < len(outputs):
+        raise ValueError(f"-o and --report both name {args.report}. Give each its own file.")

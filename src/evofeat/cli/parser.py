@@ -1,0 +1,192 @@
+"""The commands and their flags."""
+
+import argparse
+import difflib
+import re
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from evofeat import __version__
+from evofeat.cli import apply, export, values
+from evofeat.cli.exits import Exit
+from evofeat.cli.methods import METHODS, add_parameter_flags
+from evofeat.cli.reading import add_data_arguments
+
+DEFAULT_FOLDS = 5
+
+_COMMANDS = {
+    "construct": ("DATA --target COLUMN", "find formulas that tell the classes apart"),
+    "select": ("DATA --target COLUMN", "find the columns that matter, alone or together"),
+    "redundancy": ("DATA", "find the columns that are functions of the others"),
+    "apply": ("MODEL DATA -o FILE", "run a saved model on a table"),
+    "export": ("MODEL --to python|sql|latex", "write a saved model as source code"),
+}
+
+_EXAMPLES = {
+    "": [
+        "construct sample:balance-scale",
+        "construct loans.csv --target repaid -o model.json --report page.html",
+        "export model.json --to sql",
+    ],
+    "construct": [
+        "construct sample:breast-cancer",
+        "construct loans.csv --target repaid --max-formulas 3 -o model.json",
+    ],
+    "select": ["select sample:wine", "select genes.csv --target sick --group patient -k 20"],
+    "redundancy": ["redundancy sample:breast-cancer", "redundancy sales.csv --column total"],
+    "apply": ["apply model.json new.csv -o scored.csv"],
+    "export": ["export model.json --to sql --dialect sqlite --table loans"],
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, formatter_class=_formatter, **options)
+
+    def error(self, message: str) -> NoReturn:
+        from evofeat.cli.terminal import Terminal
+
+        terminal = Terminal()
+        terminal.error(message)
+        terminal.note(f"See {self.prog} --help.")
+        raise SystemExit(Exit.USAGE)
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    return argparse.RawDescriptionHelpFormatter(prog, max_help_position=28)
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    parser, commands = build_parser()
+    args, unknown = parser.parse_known_args(words or ["--help"])
+    command = commands[args.command]
+    if unknown:
+        command.error(_about_unknown(unknown[0], command))
+    if getattr(args, "test", None) is not None and args.folds is not None:
+        command.error("--test takes the place of --folds. Give only one of them.")
+    if getattr(args, "folds", 0) is None:
+        args.folds = DEFAULT_FOLDS
+    args.words = ["evofeat", *words]
+    return args
+
+
+def _about_unknown(word: str, command: argparse.ArgumentParser) -> str:
+    nearest = difflib.get_close_matches(word.partition("=")[0], flags_of(command), n=1, cutoff=0.7)
+    return f"unknown argument {word}." + (f" Did you mean {nearest[0]}?" if nearest else "")
+
+
+def flags_of(command: argparse.ArgumentParser) -> list[str]:
+    return sorted(set(re.findall(r"--[a-z][a-z-]*", command.format_help())))
+
+
+def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """The parser of the whole command line, and that of each command."""
+    parser = _Parser(
+        prog="evofeat",
+        usage="evofeat COMMAND [options]",
+        description="Short, readable formulas for classification, found by genetic programming."
+        + _listing("commands", {name: purpose for name, (_, purpose) in _COMMANDS.items()}),
+        epilog=_examples("") + "\n\nEach command has its own --help.",
+    )
+    parser.add_argument("--version", action="version", version=f"evofeat {__version__}")
+    subparsers = parser.add_subparsers(
+        dest="command", metavar="COMMAND", required=True, help=argparse.SUPPRESS
+    )
+    commands: dict[str, argparse.ArgumentParser] = {}
+    for name, (usage, purpose) in _COMMANDS.items():
+        methods = {method: each.purpose for method, each in METHODS.get(name, {}).items()}
+        commands[name] = subparsers.add_parser(
+            name,
+            prog=f"evofeat {name}",
+            usage=f"evofeat {name} {usage} [options]",
+            description=f"{purpose.capitalize()}.{_listing('methods', methods)}",
+            epilog=_examples(name),
+        )
+    _add_fit_arguments(commands["construct"], "construct")
+    _add_fit_arguments(commands["select"], "select")
+    _add_redundancy_arguments(commands["redundancy"])
+    apply.add_arguments(commands["apply"])
+    export.add_arguments(commands["export"])
+    for name in ("construct", "select", "redundancy", "apply"):
+        commands[name].add_argument("--json", action="store_true", help="print the result as JSON")
+    return parser, commands
+
+
+def _examples(command: str) -> str:
+    return "examples:" + "".join(f"\n  evofeat {example}" for example in _EXAMPLES[command])
+
+
+def _listing(title: str, purposes: dict[str, str]) -> str:
+    lines = [f"\n  {name:<14}{purpose}" for name, purpose in purposes.items()]
+    return f"\n\n{title}:{''.join(lines)}" if lines else ""
+
+
+def _add_fit_arguments(parser: argparse.ArgumentParser, command: str) -> None:
+    add = parser.add_argument
+    add(
+        "--method",
+        metavar="NAME",
+        choices=METHODS[command],
+        default="formulas",
+        help="one of the methods above (default: formulas)",
+    )
+    add("-o", "--output", metavar="FILE", help="save the model as JSON, for apply and export")
+    add("--report", metavar="FILE", help="write a self-contained HTML page about the result")
+    add_data_arguments(parser)
+
+    add = parser.add_argument_group(
+        "scoring", "Every score comes from rows that the search did not see."
+    ).add_argument
+    add(
+        "--folds",
+        metavar="N",
+        type=values.folds,
+        help=f"folds of cross-validation; 0 skips it (default: {DEFAULT_FOLDS})",
+    )
+    add("--group", metavar="COLUMN", help="keep rows with the same value in the same fold")
+    add("--test", metavar="FILE", help="score on this table instead of on folds")
+    add(
+        "--metric",
+        metavar="NAME",
+        default="accuracy",
+        help="accuracy (default), balanced_accuracy, f1, roc_auc, neg_log_loss, "
+        "or another scikit-learn scorer",
+    )
+    _add_search_arguments(parser, command)
+
+
+def _add_redundancy_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--column", metavar="COLUMN", help="explain only this column")
+    add(
+        "--threshold",
+        metavar="R2",
+        type=values.share,
+        default=0.9,
+        help="the r² on held-out rows from which a column is listed (default: 0.9)",
+    )
+    add("--group", metavar="COLUMN", help="hold out rows with the same value together")
+    add_data_arguments(parser)
+    _add_search_arguments(parser, "redundancy")
+
+
+def _add_search_arguments(parser: argparse.ArgumentParser, command: str) -> None:
+    search = parser.add_argument_group("search", "Each method has its own defaults.")
+    add_parameter_flags(search.add_argument, command)
+    add = parser.add_argument_group("running").add_argument
+    add(
+        "--seed",
+        metavar="N",
+        type=values.whole(0, 2**32 - 1),
+        default=0,
+        help="the same seed gives the same result (default: 0)",
+    )
+    add("--jobs", metavar="N", type=values.jobs, default=-1, help="the cores to use (default: all)")
+    add(
+        "--time-limit",
+        metavar="SECONDS",
+        type=values.seconds,
+        help="end the whole command by then, with the best found so far",
+    )
+    add("--scheduler", metavar="ADDRESS", help="spread the runs over this Dask cluster")
