@@ -45,3 +45,5 @@ class Removal(NamedTuple):
     column: str
     score: float
     formula: Formula
+    predicts: Formula
+    """The column itself or, of a column of categories, the category that is predicted worst."""

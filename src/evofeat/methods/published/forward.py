@@ -1,0 +1,96 @@
+"""Method 5's forward selection, on several cores, with the result that one core would give."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from evofeat.engine import Matrix, Result, Settings, Task
+from evofeat.formula import leaves
+from evofeat.methods.base import Problem
+from evofeat.methods.published.prediction import best_prediction, prediction_task
+from evofeat.methods.published.searching import exact_matrix
+from evofeat.methods.records import Removal
+
+
+class Walk:
+    """Keeps each column of an order unless those kept before it predict it above ``threshold``.
+
+    Spare cores search ahead on a guess of what will have been kept by then, and a search made on
+    a wrong guess is thrown away. Seeds belong to the leaves, so it is repeated exactly.
+    """
+
+    def __init__(self, problem: Problem, settings: Settings, threshold: float) -> None:
+        self._table, self._control = problem.table, problem.control
+        self._settings, self._threshold = settings, threshold
+        self._seeds = problem.seeds(len(self._table.leaves))
+        self._kept_in_a_row = 0
+        self.kept: list[int] = []
+        self.removed: dict[int, Removal] = {}
+
+    def follow(self, order: Sequence[int], n_wanted: int) -> None:
+        """Once time is up, columns are kept unexamined: a removal needs its formula."""
+        self.kept = list(order[:1])
+        while (n_open := n_wanted - len(self.kept)) and (ahead := order[self._n_walked :]):
+            if self._threshold == 1 or self._control.expired:
+                self.kept += ahead[:n_open]
+            else:
+                self._examine(ahead[: self._control.n_workers], n_open)
+
+    @property
+    def _n_walked(self) -> int:
+        return len(self.kept) + len(self.removed)
+
+    @cached_property
+    def _matrix(self) -> Matrix:
+        return exact_matrix(self._table.matrix())
+
+    def _examine(self, columns: Sequence[int], n_open: int) -> None:
+        """Settle the first column, and those after it for as long as the guess holds."""
+        # Columns tend to be kept in streaks and removed in streaks.
+        guess_kept = self._kept_in_a_row >= 2
+        columns = columns[:n_open] if guess_kept else columns
+        tasks = [
+            self._tasks(column, [*self.kept, *(columns[:i] if guess_kept else ())])
+            for i, column in enumerate(columns)
+        ]
+        results = iter(self._control.run(self._matrix, [task for own in tasks for task in own]))
+        for column, own in zip(columns, tasks, strict=True):
+            weakest = self._least_predicted(column, [next(results) for _ in own])
+            is_kept = weakest.score <= self._threshold
+            if is_kept:
+                self.kept.append(column)
+            else:
+                self.removed[column] = weakest
+            self._kept_in_a_row = self._kept_in_a_row + 1 if is_kept else 0
+            if is_kept != guess_kept:
+                return
+
+    def _targets(self, column: int) -> list[int]:
+        """The leaves to predict: a number's own, or one for each category."""
+        own = np.flatnonzero(self._table.leaf_columns == column).tolist()
+        values = [leaf for leaf in own if leaves(self._table.leaves[leaf])[0].kind != "missing"]
+        return values or own
+
+    def _tasks(self, column: int, given: Sequence[int]) -> list[Task]:
+        table = self._table
+        offered = np.flatnonzero(np.isin(table.leaf_columns, given)).tolist()
+        return [
+            prediction_task(
+                table.values(table.leaves[leaf]), offered, self._settings, self._seeds[leaf]
+            )
+            for leaf in self._targets(column)
+        ]
+
+    def _least_predicted(self, column: int, results: Sequence[Result]) -> Removal:
+        table = self._table
+        pairs = zip(self._targets(column), results, strict=True)
+        removals = [
+            Removal(
+                table.schema.names[column],
+                *best_prediction(table.values(table.leaves[leaf]), [result], table),
+                predicts=table.leaves[leaf],
+            )
+            for leaf, result in pairs
+        ]
+        return min(removals, key=lambda removal: removal.score)

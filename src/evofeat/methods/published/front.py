@@ -1,0 +1,64 @@
+"""Choosing one subset from method 4's front."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.tree import DecisionTreeClassifier
+
+from evofeat.engine import Subset
+from evofeat.methods.base import FloatArray, IntArray, Problem
+from evofeat.methods.published.guests import seeded
+
+N_FOLDS = 5
+MAX_ROWS = 5_000
+
+
+def dealt_by_class(y: IntArray, n_parts: int, rng: np.random.Generator) -> IntArray:
+    """Each row's part, from 0. Every class is spread evenly, even one with few rows."""
+    shuffled = rng.permutation(len(y))
+    parts = np.empty(len(y), np.intp)
+    parts[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % n_parts
+    return parts
+
+
+def of_size(front: Sequence[Subset], size: int) -> Subset:
+    """The subset of that size or, if none was found, of the nearest smaller size, or larger."""
+    fitting = [subset for subset in front if len(subset.columns) <= size]
+    return fitting[-1] if fitting else front[0]
+
+
+def most_accurate(front: Sequence[Subset], classifier: Any, problem: Problem) -> Subset:
+    """By cross-validation on the training rows, the smallest among equals.
+
+    If time runs out, the best of those tried; if none was, the most relevant.
+    """
+    table, rng = problem.table, problem.rng
+    if classifier is None:
+        classifier = DecisionTreeClassifier(min_samples_leaf=min(5, 1 + table.n_rows // 50))
+    classifier = seeded(classifier, rng)
+    rows = np.flatnonzero(dealt_by_class(problem.y, -(-table.n_rows // MAX_ROWS), rng) == 0)
+    y = problem.y[rows]
+    folds = dealt_by_class(y, N_FOLDS, rng)
+    best, most_right = max(front, key=lambda subset: subset.fitness), -1
+    for subset in front:
+        leaves = np.flatnonzero(np.isin(table.leaf_columns, subset.columns))
+        X = _in_float32_range(
+            np.column_stack([table.values(table.leaves[i], rows) for i in leaves])
+        )
+        n_right = 0
+        for fold in np.unique(folds):
+            if problem.control.expired:
+                return best
+            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            predicted = clone(classifier).fit(X[train], y[train]).predict(X[test])
+            n_right += np.count_nonzero(predicted == y[test])
+        if n_right > most_right:
+            best, most_right = subset, n_right
+    return best
+
+
+def _in_float32_range(X: FloatArray) -> FloatArray:
+    """Scaled by powers of two, as scikit-learn's trees lose values near 1e300 or 1e-300."""
+    return np.ldexp(X, -np.frexp(np.abs(X).max(axis=0))[1])

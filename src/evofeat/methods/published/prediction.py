@@ -1,0 +1,82 @@
+"""Method 5's measure: how well a program over some leaves predicts one more."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evofeat.engine import Result, Settings, Task
+from evofeat.engine.measures import Correlation
+from evofeat.formula import LARGEST, Formula, apply, constant, from_prefix, simplify, weighted_sum
+from evofeat.methods.model import FloatArray
+from evofeat.methods.published.searching import settings_of
+from evofeat.methods.records import Redundancy
+from evofeat.table import Table
+
+INITIAL_DEPTH = 4
+
+# Scores this close differ by rounding alone, which must not win a longer formula its place.
+_ROUNDING = 1e-12
+_FINALISTS = 16
+_FEWEST_DIGITS, _MOST_DIGITS = 4, 17
+_VARIANCE_LOST_TO_ROUNDING = 1e-7
+
+
+def prediction_settings(budget: Any, threshold: float | None) -> Settings:
+    """A run stops once it is above ``threshold``, or cannot do better."""
+    good_enough = min(1.0 if threshold is None else threshold + _ROUNDING, 1 - _ROUNDING)
+    return settings_of(budget, initial_depth=INITIAL_DEPTH, good_enough=good_enough)
+
+
+def prediction_task(x: FloatArray, leaves: Sequence[int], settings: Settings, seed: int) -> Task:
+    lone_leaves = [(leaf,) for leaf in leaves]
+    return Task(
+        Correlation(x), settings, seed, leaves, first_programs=lone_leaves, n_best=_FINALISTS
+    )
+
+
+def is_constant(x: FloatArray) -> bool:
+    return bool(x.min() == x.max())
+
+
+def best_prediction(x: FloatArray, results: Sequence[Result], table: Table) -> Redundancy:
+    """The best program of the runs, as a formula in the units of ``x``."""
+    if is_constant(x):
+        return Redundancy(1.0, constant(x[0]))
+    finalists = [entry for result in results for entry in result.best]
+    top = max(score for _, score in finalists)
+    program = min((program for program, score in finalists if score >= top - _ROUNDING), key=len)
+    formula = simplify(from_prefix(program, table.leaves)) if top > 0 else constant(0)
+    return _regressed(x, formula, table.values(formula))
+
+
+def _regressed(x: FloatArray, formula: Formula, outputs: FloatArray) -> Redundancy:
+    """The least-squares line through the outputs, in as few digits as lose nothing."""
+    # In units of the largest values, so that squares near 1e300 or 1e-300 stay in range.
+    x_unit, unit = float(np.abs(x).max()), float(np.abs(outputs).max()) or 1.0
+    x, outputs = x / x_unit, outputs / unit
+    covariance = float(np.mean((x - x.mean()) * (outputs - outputs.mean())))
+    slope = 0.0 if is_constant(outputs) else covariance / float(outputs.var())
+    score = min(slope * covariance / float(x.var()), 1.0)
+    tolerance = _VARIANCE_LOST_TO_ROUNDING * x.var()
+    for digits in range(_FEWEST_DIGITS, _MOST_DIGITS + 1):
+        weight = _rounded(slope * x_unit / unit, digits)
+        errors = x - weight * unit / x_unit * outputs
+        is_needless = errors.mean() ** 2 < tolerance / 2
+        intercept = 0.0 if is_needless else _rounded(float(errors.mean()) * x_unit, digits)
+        if np.mean((errors - intercept / x_unit) ** 2) <= (1 - score) * x.var() + tolerance:
+            break
+    return Redundancy(score, _line(weight, formula, intercept))
+
+
+def _rounded(number: float, digits: int) -> float:
+    return float(f"{min(max(number, -LARGEST), LARGEST):.{digits}g}")
+
+
+def _line(weight: float, formula: Formula, intercept: float) -> Formula:
+    if weight == 0:
+        return constant(intercept)
+    scaled = weighted_sum([weight], [formula])
+    if intercept == 0:
+        return scaled
+    return apply("add" if intercept > 0 else "sub", scaled, constant(abs(intercept)))
