@@ -15,12 +15,10 @@ from evofeat.table.inference import column_mask
 
 
 def is_column_list(order: Any) -> bool:
-    is_unordered = isinstance(order, str | bytes | set | frozenset | dict)
-    return (
-        np.iterable(order)
-        and hasattr(order, "__len__")
-        and not (is_unordered or hasattr(order, "fit"))
-    )
+    # A forest has a length and can be iterated too.
+    if hasattr(order, "fit") or isinstance(order, str | bytes | set | frozenset | dict):
+        return False
+    return hasattr(order, "__len__") and np.iterable(order)
 
 
 def _is_order(order: Any) -> bool:
