@@ -3,6 +3,7 @@
 from evofeat.engine.measures.base import Measure
 from evofeat.engine.measures.correlation import ClassSeparation, Correlation
 from evofeat.engine.measures.gain import Gain
+from evofeat.engine.measures.histogram import HistogramGain
 from evofeat.engine.measures.interval import IntervalCount, IntervalEntropy
 from evofeat.engine.measures.sign import SignAccuracy
 
@@ -10,6 +11,7 @@ __all__ = [
     "ClassSeparation",
     "Correlation",
     "Gain",
+    "HistogramGain",
     "IntervalCount",
     "IntervalEntropy",
     "Measure",
