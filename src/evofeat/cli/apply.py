@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evofeat.cli.reading import add_file_arguments, read_options
-from evofeat.io.atomic import check_writable
+from evofeat.io.atomic import check_writable, is_standard_output
 
 if TYPE_CHECKING:
     from evofeat.cli.terminal import Terminal
@@ -41,7 +40,7 @@ def run(args: argparse.Namespace, terminal: Terminal) -> None:
     check_writable(args.output, inputs=[args.model, args.data])
     check_suffix(args.output)
     # The summary must not end up among the rows.
-    shares_stdout = Path(args.output).as_posix() in ("/dev/stdout", "/dev/fd/1")
+    shares_stdout = is_standard_output(args.output)
     if shares_stdout and args.json:
         raise ValueError("--json and the rows cannot both go to standard output. Give -o a file.")
 
@@ -94,7 +93,7 @@ def _what_was_written(outcome: Outcome, output: str) -> list[str]:
             *[f"Predicted {by_name(outcome.predicted)}."] * bool(outcome.predicted),
             "Filled " + tally(outcome.filled, "gap", " with the training median"),
             "Clipped " + tally(outcome.clipped, "value", " to the training range"),
-            "Met " + tally(outcome.unseen, "category value", " never seen in training"),
+            "Found " + tally(outcome.unseen, "value", " never seen in training"),
         ]
     else:
         lines = [f"{wrote}, with the columns {listed(outcome.passed, 12)}."]

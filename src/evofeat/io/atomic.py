@@ -17,7 +17,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     check_writable(path)
     if _is_stream(Path(path)):
         # Renaming over a pipe or /dev/stdout would replace it with an ordinary file.
-        with Path(path).open("wb") as stream:
+        with Path(path).open("ab") as stream:
             yield stream
         return
     target = Path(path).resolve()
@@ -46,8 +46,6 @@ def check_writable(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     Commands call this before their work starts, so that a typing slip costs no search.
     """
     target = Path(path)
-    if _is_stream(target):
-        return
     if target.is_dir():
         raise ValueError(f"Cannot write {target}: it is a folder. Give a file name.")
     for source in map(Path, inputs):
@@ -55,6 +53,8 @@ def check_writable(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
             raise ValueError(
                 f"Writing {target} would overwrite the input {source}. Choose another name."
             )
+    if _is_stream(target):
+        return
     folder = target.resolve().parent
     if not folder.is_dir():
         raise ValueError(f"Cannot write {target}: there is no folder {folder}. Create it first.")
@@ -62,5 +62,9 @@ def check_writable(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
         raise ValueError(f"Cannot write {target}: permission denied. Choose another place.")
 
 
+def is_standard_output(path: StrPath) -> bool:
+    return Path(path).as_posix() in ("/dev/stdout", "/dev/fd/1")
+
+
 def _is_stream(path: Path) -> bool:
-    return path.is_fifo() or path.is_char_device()
+    return is_standard_output(path) or path.is_fifo() or path.is_char_device()

@@ -1,7 +1,7 @@
 """A fitted model as plain data: all that predicting, saving and exporting need."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, NamedTuple
 
@@ -95,6 +95,8 @@ class Model:
     head: Head | None = None
     classes: np.ndarray | None = None
     selected: tuple[int, ...] | None = None
+    missing: tuple[str, ...] = ()
+    """What else stood for a gap in the training file, for ``evofeat apply`` to read alike."""
 
     @property
     def kept(self) -> tuple[Formula, ...]:
@@ -179,6 +181,10 @@ def _made_unique(names: Sequence[str]) -> list[str]:
             name += "_"
         unique[name] = None
     return list(unique)
+
+
+def remember_missing(estimator: Any, spellings: Sequence[str]) -> None:
+    estimator._model = replace(model_of(estimator), missing=tuple(spellings))
 
 
 def model_of(estimator: Any) -> Model:

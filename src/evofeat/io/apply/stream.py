@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from evofeat.io.apply.writers import open_writer
 from evofeat.io.read import trained
 from evofeat.io.read.cells import CellReader
 from evofeat.io.read.formats import opened
-from evofeat.io.read.names import shown
+from evofeat.io.read.names import listed, shown
 from evofeat.io.read.options import ReadOptions
 from evofeat.io.read.source import BLOCK_CELLS, Block, Request, Source
 from evofeat.methods.model import Applied, Model
@@ -51,6 +51,7 @@ def apply_to_file(
     """Write ``data`` with the model's outputs added, or only the columns that a selector chose."""
     if model.selected is not None and not model.selected:
         raise ValueError("This model selected no columns, so there is nothing to write.")
+    options = replace(options, missing=(*model.missing, *options.missing))
     with opened(data, Request(options, streamed=True, expected=model.schema.names)) as source:
         places = trained.find_columns(source, model.schema, model.used_columns)
         selects = model.selected is not None
@@ -64,6 +65,10 @@ def apply_to_file(
             added=[] if selects else _free_names(_output_names(model), source),
             notes=source.notes,
         )
+        if model.missing:
+            outcome.notes.append(
+                f"As in training, {listed(map(shown, model.missing))} means a gap."
+            )
         on_start(outcome)
         with open_writer(output, [*header, *outcome.added], passed, escape) as writer:
             reader = None

@@ -61,6 +61,7 @@ class Document(_Fields):
     classes: ClassFields | None = None
     selected: Annotated[list[int], _FAIL_FAST] | None = None
     keeps_columns: bool = False
+    missing: Annotated[list[str], _FAIL_FAST] = Field(default_factory=list)
     named_columns: bool
     columns: Annotated[list[ColumnFields], Field(min_length=1, max_length=MAX_COLUMNS), _FAIL_FAST]
     parameters: dict[str, Any]

@@ -20,6 +20,7 @@ def model_fields(model: Model) -> dict[str, Any]:
             for formula, low, high in model.terms
         ],
         "keeps_columns": model.keeps_columns,
+        "missing": list(model.missing),
         "named_columns": model.schema.named,
         "columns": [_column_fields(column) for column in model.schema.columns],
     }
@@ -47,7 +48,8 @@ def model_in(document: Document) -> Model:
     classes = None if document.classes is None else _classes(document.classes)
     head = None if document.head is None else _head(document.head, len(terms), classes)
     selected = None if document.selected is None else _selected(document.selected, schema)
-    return Model(schema, terms, document.keeps_columns, head, classes, selected)
+    missing = tuple(document.missing)
+    return Model(schema, terms, document.keeps_columns, head, classes, selected, missing)
 
 
 def _check_kind(document: Document) -> None:

@@ -35,9 +35,9 @@ def find_columns(source: Source, schema: Schema, needed: Sequence[str]) -> dict[
             f"those, or a header with the names {listed(map(shown, needed))}."
         )
     spare = Names([name for name in source.names if name not in schema.positions])
-    remedy = spare.suggestion(absent[0]) or ("Add it." if len(absent) == 1 else "Add them.")
+    remedy = (spare.suggestion(absent[0]) or "Add it.") if len(absent) == 1 else "Add them."
     raise ValueError(
-        f"The file lacks {listed(map(shown, absent))}, which the model needs. {remedy}"
+        f"The file lacks {listed(map(shown, absent), 12)}, which the model needs. {remedy}"
     )
 
 
