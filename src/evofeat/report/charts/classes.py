@@ -1,0 +1,45 @@
+"""The rows that the charts of a formula are drawn from, class by class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+MAX_CLASSES = 30
+MAX_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class ClassSample:
+    """Rows of the largest classes. A rare class keeps all its rows, so that it stays visible."""
+
+    names: list[str]
+    counts: list[int]
+    rows: NDArray[np.intp]
+    codes: NDArray[np.intp]
+    n_classes_left_out: int
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.rows) == sum(self.counts)
+
+
+def sample_classes(y: ArrayLike) -> ClassSample:
+    codes, labels = pd.factorize(np.ravel(y), sort=True)
+    counts = np.bincount(codes)
+    shown = np.sort(np.argsort(-counts, kind="stable")[:MAX_CLASSES])
+    quota = len(codes) if len(codes) <= MAX_ROWS else MAX_ROWS // len(shown)
+    rows = np.sort(np.concatenate([at_most(np.flatnonzero(codes == c), quota) for c in shown]))
+    return ClassSample(
+        names=[str(labels[code]) for code in shown],
+        counts=counts[shown].tolist(),
+        rows=rows,
+        codes=np.searchsorted(shown, codes[rows]),
+        n_classes_left_out=len(labels) - len(shown),
+    )
+
+
+def at_most(rows: NDArray[np.intp], count: int) -> NDArray[np.intp]:
+    """Choose at random, but the same on every run: a stride could fall in step with the data."""
+    return np.random.default_rng(0).permutation(rows)[:count]

@@ -1,0 +1,98 @@
+"""What the page says about a model made of formulas."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+from evofeat.evaluation.recurrence import recurrence
+from evofeat.formula import fold, leaves
+from evofeat.methods.model import Model, Term
+from evofeat.methods.records import ClassInterval
+from evofeat.report.charts.distribution import Distribution, distribution
+from evofeat.report.charts.scatter import Scatter, scatter
+from evofeat.report.run import Run
+from evofeat.table import Column
+
+MAX_CHARTED = 40
+
+
+@dataclass(frozen=True)
+class Card:
+    """One formula, and all that is known about it."""
+
+    name: str
+    term: Term
+    contribution: float | None
+    share: float
+    """Its merit as a share of the best formula's."""
+    interval: ClassInterval | None
+    n_folds_alike: int | None
+    distribution: Distribution | None
+
+
+@dataclass(frozen=True)
+class Construction:
+    cards: list[Card]
+    """Best first."""
+    scatter: Scatter | None
+    """The first two cards against each other."""
+    numeric_columns: list[Column]
+    """Those that the formulas read as numbers, and whose gaps are therefore filled."""
+    parts: set[str]
+    """The operators and kinds of leaf in use, some of which need explaining."""
+
+
+def construction(run: Run) -> Construction:
+    model = run.model
+    unknown = [None] * len(model.terms)
+    contributions = list(getattr(run.estimator, "contributions_", unknown))
+    intervals = getattr(run.estimator, "intervals_", unknown)
+    n_folds_alike = recurrence(run.estimator, run.folds, run.X) if run.folds else unknown
+    values = model.term_values(run.sampled_table).T
+    merits = [
+        separation(own, run.sample.codes) if contribution is None else contribution
+        for own, contribution in zip(values, contributions, strict=True)
+    ]
+    best_first = np.argsort(np.negative(merits), kind="stable")
+    cards = [
+        Card(
+            model.term_names[number],
+            model.terms[number],
+            contributions[number],
+            merits[number] / (max(merits) or 1),
+            intervals[number],
+            n_folds_alike[number],
+            distribution(values[number], run.sample) if place < MAX_CHARTED else None,
+        )
+        for place, number in enumerate(best_first)
+    ]
+    pair = values[best_first[:2]]
+    chart = scatter(pair[0], pair[1], run.sample) if len(pair) == 2 else None
+    return Construction(cards, chart, _numeric_columns(model), _parts(model))
+
+
+def separation(values: NDArray[np.float64], codes: NDArray[np.intp]) -> float:
+    """The share of the variance of the values' ranks that lies between the classes."""
+    ranks = rankdata(values) - (len(values) + 1) / 2
+    between = np.sum(np.bincount(codes, ranks) ** 2 / np.bincount(codes))
+    return float(between / (ranks @ ranks)) if ranks.any() else 0.0
+
+
+def _parts(model: Model) -> set[str]:
+    parts: set[str] = set()
+    for term in model.terms:
+        fold(
+            term.formula,
+            lambda leaf: parts.add(leaf.kind),
+            lambda _: None,
+            lambda operator, _: parts.add(operator),
+        )
+    return parts
+
+
+def _numeric_columns(model: Model) -> list[Column]:
+    used = (leaf for term in model.terms for leaf in leaves(term.formula))
+    names = {leaf.column for leaf in used if leaf.kind == "number"}
+    return [column for column in model.schema.columns if column.name in names]

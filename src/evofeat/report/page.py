@@ -1,0 +1,71 @@
+"""Fill the templates."""
+
+import platform
+import shlex
+from functools import cache
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from evofeat import __version__
+from evofeat.evaluation import wording
+from evofeat.evaluation.recurrence import ALIKE
+from evofeat.formula import column
+from evofeat.report import text
+from evofeat.report.comparison import comparison
+from evofeat.report.construction import construction
+from evofeat.report.run import Run
+from evofeat.report.selection import selection
+from evofeat.report.typesetting import typeset
+
+# A seed gives the same formulas only with the same versions of these.
+LIBRARIES = ("numba", "numpy", "scikit-learn")
+
+
+def render_report(run: Run) -> str:
+    is_selection = run.model.selected is not None
+    page = _environment().get_template("selection.html" if is_selection else "construction.html")
+    return page.render(
+        run=run,
+        evaluation=run.evaluation,
+        comparison=comparison(run.evaluation) if run.evaluation else None,
+        found=selection(run) if is_selection else construction(run),
+        method=type(run.estimator).__name__,
+        parameters=run.estimator.get_params(),
+        command=shlex.join(run.command),
+        versions={
+            "evofeat": __version__,
+            "Python": platform.python_version(),
+            **{name: version(name) for name in LIBRARIES},
+        },
+    )
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("evofeat.report"),
+        autoescape=True,
+        finalize=text.printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        brief=text.brief,
+        capitalised=wording.capitalised,
+        column_score=text.column_score,
+        counted=text.counted,
+        exact=text.exact,
+        metric=wording.metric_label,
+        nodes=wording.format_size,
+        percent=text.percent,
+        rounded=text.rounded,
+        score=wording.format_score,
+        scores=wording.format_scores,
+        thousands="{:,}".format,
+        typeset=typeset,
+    )
+    environment.tests["lone_column"] = lambda formula: formula == column(formula.columns[0])
+    environment.globals["ALIKE"] = ALIKE
+    return environment

@@ -1,0 +1,47 @@
+"""Names and numbers as the page prints them."""
+
+import math
+
+from markupsafe import Markup
+
+from evofeat.formula import spell_number
+from evofeat.formula.spelling import visible
+
+
+def printable(value: object) -> object:
+    """Spell out control characters, with which a name could hide or reverse the text around it."""
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def brief(value: object, limit: int = 80) -> str:
+    """Cut from the middle, as long names often differ only at the end."""
+    text = str(value)
+    if len(text) <= limit:
+        return text
+    tail = limit // 3
+    return f"{text[: limit - tail - 1]}…{text[-tail:]}"
+
+
+def counted(count: int, noun: str) -> str:
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"
+
+
+def exact(number: float) -> str:
+    return spell_number(float(number) + 0.0).replace("-", "−")
+
+
+def rounded(number: float, digits: int = 3) -> str:
+    return exact(float(f"{number:.{digits}g}"))
+
+
+def column_score(score: float, top: float) -> str:
+    """With the same decimals down a table: those that give its best score three digits."""
+    decimals = 2 - math.floor(math.log10(top)) if top > 0 else 0
+    return f"{score:,.{min(max(decimals, 0), 6)}f}"
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}"
