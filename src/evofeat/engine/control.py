@@ -44,8 +44,10 @@ class Control:
     def n_workers(self) -> int:
         """How many runs can go on at once."""
         backend, _ = get_active_backend(prefer="threads")
-        wanted: int = joblib.effective_n_jobs(self._n_jobs)
-        if backend.nesting_level and not _is_cluster(backend):
+        if hasattr(backend, "client"):
+            return int(joblib.effective_n_jobs(-1)) if _is_cluster(backend) else 1
+        wanted: int = min(joblib.effective_n_jobs(self._n_jobs), joblib.cpu_count())
+        if backend.nesting_level:
             # joblib tells its worker processes their share of the cores through this variable.
             share = os.environ.get("OMP_NUM_THREADS", "")
             return min(wanted, int(share)) if share.isdecimal() and int(share) else wanted
@@ -76,7 +78,12 @@ class Control:
 
 
 def _is_cluster(backend: Any) -> bool:
-    return hasattr(backend, "client")
+    """A fit that is itself a task on a cluster, as in a grid search, keeps its runs to itself."""
+    if not hasattr(backend, "client"):
+        return False
+    from evofeat.engine.cluster import is_worker
+
+    return not is_worker()
 
 
 class _Batch:

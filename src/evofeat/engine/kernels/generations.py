@@ -56,7 +56,6 @@ def compute_first_program(address: int, i: int, scored: bool) -> float:
 
 @inlined
 def _first_program(run: Record, i: int) -> int:
-    run.first_new_node = run.n_nodes
     starts = longs(run.first_starts)
     return intern_tokens(run, run.first_tokens, starts[i], starts[i + 1])
 
@@ -72,7 +71,6 @@ def _found(run: Record) -> None:
     if run.n_children < run.n_first_programs:
         program = _first_program(run, run.n_children)
     else:
-        run.first_new_node = run.n_nodes
         program = random_program(run, min(2, run.initial_depth), run.initial_depth)
         while node_at(run.nodes, program).cost > run.max_size:
             program = np.int64(node_at(run.nodes, program).a)
@@ -85,7 +83,6 @@ def _found(run: Record) -> None:
 @inlined
 def _breed(run: Record) -> None:
     mother = tournament(run)
-    run.first_new_node = run.n_nodes
     if uniform(run) >= run.crossover_rate:
         count_use(run, MUTATION)
         _deliver(
@@ -101,7 +98,6 @@ def _breed(run: Record) -> None:
     his = np.int64(step_at(his_path, his_level).node)
     _deliver(run, graft(run, her_path, her_level, his), CROSSOVER, mother, father)
     if run.n_children < run.population_size:
-        run.first_new_node = run.n_nodes
         _deliver(run, graft(run, his_path, his_level, hers), CROSSOVER, father, mother)
 
 

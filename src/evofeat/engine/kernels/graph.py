@@ -40,7 +40,8 @@ def intern(run: Record, op: int, a: int, b: int, c: int) -> int:
     table[place] = run.n_nodes
     node = node_at(run.nodes, run.n_nodes)
     node.op, node.a, node.b, node.c = op, a, b, c
-    node.score, node.slot, node.n_columns, node.observed = math.nan, NO_SLOT, 0, False
+    node.score, node.slot = math.nan, NO_SLOT
+    node.n_columns = node.observed = node.demands = 0
     if op >= LEAF:
         node.size = node.depth = 1
         node.cost = 1 if op == CONSTANT else ints(run.leaf_sizes)[a]
@@ -90,6 +91,7 @@ def sweep(address: int, new_numbers: int) -> None:
             new.op, new.b, new.c = old.op, numbers[old.b], numbers[old.c]
             new.size, new.cost, new.depth, new.slot = old.size, old.cost, old.depth, old.slot
             new.score, new.n_columns, new.observed = old.score, old.n_columns, old.observed
+            new.demands = old.demands
             n_kept += 1
     run.n_nodes = n_kept
 

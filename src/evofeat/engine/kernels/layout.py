@@ -12,8 +12,11 @@ def _record(**names_by_type: str) -> np.dtype:
 
 
 # A distinct subtree. a, b and c are its operands, or a is the index of its leaf or constant.
-# `cost` is its size with each leaf counted as the task asks; `score` is NaN until measured.
-NODE = _record(f8="score", i4="a b c", i2="slot size cost n_columns", i1="depth op observed")
+# `cost` is its size with each leaf counted as the task asks; `score` is NaN until measured;
+# `demands` counts the times it was computed as an operand since it was last in the cache.
+NODE = _record(
+    f8="score", i4="a b c", i2="slot size cost n_columns", i1="depth op observed demands"
+)
 NOTHING = 0
 """Node 0 has no size or depth. It fills unused operands and empty places in tables."""
 NO_SLOT = -1
@@ -60,7 +63,7 @@ _ADDRESSES = """
     subsets subset_table credit uses
 """
 _PROGRESS = """
-    generation n_children done depth_limit n_nodes first_new_node clock_hand stamp n_hall
+    generation n_children done depth_limit n_nodes clock_hand stamp n_hall
     n_subsets dropped_subsets evaluations operations
 """
 RUN = _record(

@@ -28,15 +28,16 @@ class Run:
 
     def search(self, carry_on: Callable[[float], bool]) -> Result:
         while not self._state["done"]:
-            has_core = _cores.acquire(timeout=_SECONDS_PER_SLICE)
-            try:
-                if has_core or not self._state["n_hall"]:
+            if _cores.acquire(timeout=_SECONDS_PER_SLICE):
+                try:
                     self._advance()
-            finally:
-                if has_core:
+                finally:
                     _cores.release()
             if not carry_on(self._share_done()):
                 break
+        if not self._state["n_hall"]:
+            # Stopped while it waited for a core, but it must have a program to show.
+            self._advance()
         return self._result()
 
     def compute(self, i: int, scored: bool = False) -> tuple[np.ndarray, float]:

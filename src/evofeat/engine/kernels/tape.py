@@ -1,7 +1,7 @@
 """Turns a program into the few instructions that its cached subtrees leave to be done.
 
-Subtrees that a child inherits go to the cache, as its siblings will inherit them too. The new
-nodes on its path stay in registers, as most children have no descendants.
+A subtree goes to the cache once several programs have asked for it. Until then it is computed in
+a register: most subtrees die with their first program, and writing to memory is the dearer part.
 """
 
 import numpy as np
@@ -22,6 +22,9 @@ from evofeat.engine.program import CONSTANT, LEAF
 
 _WHOLE_COLUMN = -1
 _EVICTION_TRIES = 32
+_DEMANDS_WORTH_CACHING = 4
+# One operator on two leaves is quicker to compute than to fetch.
+_SIZE_WORTH_CACHING = 4
 
 
 @inlined
@@ -31,7 +34,8 @@ def _claim_slot(run: Record, number: int) -> bool:
         run.clock_hand = run.clock_hand + 1 if run.clock_hand + 1 < run.n_slots else 0
         slot = slot_at(run.slots, run.clock_hand)
         if slot.used != run.stamp and not slot.wanted_again:
-            node_at(run.nodes, slot.node).slot = NO_SLOT
+            evicted = node_at(run.nodes, slot.node)
+            evicted.slot, evicted.demands = NO_SLOT, 0
             node_at(run.nodes, number).slot = run.clock_hand
             slot.node = number
             slot.written = slot.used = run.stamp
@@ -110,7 +114,9 @@ def _operand(run: Record, number: int, n_pending: int, register: int) -> tuple[i
         return address, mask, n_pending, register
     job = pending_at(run.pending, n_pending)
     job.node, job.free_register = number, register
-    if number < run.first_new_node and node.slot == NO_SLOT and _claim_slot(run, number):
+    node.demands = min(node.demands + 1, _DEMANDS_WORTH_CACHING)
+    is_wanted = node.demands == _DEMANDS_WORTH_CACHING and node.size >= _SIZE_WORTH_CACHING
+    if is_wanted and node.slot == NO_SLOT and _claim_slot(run, number):
         job.out, job.out_mask = _slot_address(run, node), _WHOLE_COLUMN
         return job.out, job.out_mask, n_pending + 1, register
     job.out = run.registers + register * run.block_rows * run.item_size

@@ -14,8 +14,8 @@ from evofeat.engine.subsets import MAX_SUBSETS_PER_RUN
 from evofeat.engine.task import Task
 
 _BLOCK_BYTES = 4096
-_CACHE_BYTES = 16 << 20
-_MAX_SLOTS = 2048
+_CACHE_BYTES = 8 << 20
+_MAX_SLOTS = 512
 _FIRST_NODE_CAPACITY = 1 << 16
 # Far below the smallest step in an accuracy, so that it only breaks ties.
 _PRICE_OF_A_COLUMN = 1e-12

@@ -9,7 +9,7 @@ from evofeat.engine.measures.base import Measure, class_ranges
 
 Interval = Literal["quantile", "normal"]
 
-_ROWS_PER_TRIMMED_ROW = 200
+ROWS_PER_TRIMMED_ROW = 200
 
 
 class _IntervalMeasure(Measure):
@@ -28,7 +28,7 @@ class _IntervalMeasure(Measure):
         n_positive = int(np.diff(starts)[is_positive].sum())
         if n_positive == 0:
             raise ValueError(f"No row is of class {positive}, so it has no interval.")
-        rank = -(-n_positive // _ROWS_PER_TRIMMED_ROW)
+        rank = -(-n_positive // ROWS_PER_TRIMMED_ROW)
         super().__init__(
             len(y),
             integers=np.r_[starts, is_positive],

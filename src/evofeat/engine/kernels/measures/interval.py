@@ -127,7 +127,8 @@ def _offer(heap: Pointer, size: int, value: float) -> None:
     if not value < heap[0]:
         return
     i = 0
-    while (child := 2 * i + 1) < size:
+    while 2 * i + 1 < size:
+        child = 2 * i + 1
         if child + 1 < size and heap[child + 1] > heap[child]:
             child += 1
         if heap[child] <= value:
