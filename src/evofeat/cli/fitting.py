@@ -26,6 +26,7 @@ from evofeat.evaluation import Evaluation
 from evofeat.evaluation.comparison import Comparison
 from evofeat.evaluation.splits import Labelled, labelled, plan_folds, plan_holdout
 from evofeat.io.atomic import check_writable, write_text
+from evofeat.methods.model import remember_missing
 
 # With little time, the model comes before its scores: it gets this long, or half of what is left.
 SHORTEST_SEARCH_SECONDS = 1.0
@@ -79,6 +80,7 @@ class Fitting:
     def save(self) -> None:
         """An interrupted search must not replace a model that ran its course."""
         if self._args.output is not None and not self._supervisor.interrupted:
+            remember_missing(self.estimator, self._args.missing)
             evofeat.save(self.estimator, self._args.output)
             self._terminal.note(f"Saved the model to {self._args.output}")
 
@@ -98,7 +100,7 @@ class Fitting:
                     fitted=self.estimator if self._args.test else None,
                 ),
                 share_done=lambda: comparison.share_done or None,
-                grace=0,
+                is_worth_waiting_for=False,
             )
         self.evaluation = comparison.result()
         if self.evaluation is None and self._supervisor.interrupted:

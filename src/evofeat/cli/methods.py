@@ -65,7 +65,6 @@ PARAMETERS = {
         "n_features_to_select",
         "drop_redundant",
         "threshold",
-        "max_size",
         "class_weight",
         *_BUDGET,
     ),

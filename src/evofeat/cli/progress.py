@@ -27,7 +27,8 @@ def progress_bar(console: Console) -> Iterator[Draw]:
         redirect_stdout=False,
         redirect_stderr=False,
     )
-    task = bar.tasks[bar.add_task("")]
+    bar.add_task("")
+    (task,) = bar.tasks
     drawn = time.monotonic()
 
     def draw(label: str, share: float | None) -> None:

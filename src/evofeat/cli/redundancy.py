@@ -12,10 +12,12 @@ from evofeat.cli.supervisor import Supervisor
 from evofeat.cli.terminal import Cell, Terminal, styled
 from evofeat.evaluation.explained import Explained, HoldOut, Survey, hold_out
 from evofeat.evaluation.wording import format_score
+from evofeat.formula import column
 from evofeat.io.read.dataset import Dataset
-from evofeat.table import Column
 
+MAX_LISTED = 100
 N_RUNNERS_UP = 3
+_OF_CATEGORIES = "A column of categories is shown by the category that is predicted worst."
 
 
 def run(args: argparse.Namespace, terminal: Terminal, supervisor: Supervisor) -> None:
@@ -25,20 +27,21 @@ def run(args: argparse.Namespace, terminal: Terminal, supervisor: Supervisor) ->
         terminal.note(line)
     options |= {**column_options(dataset), "random_state": args.seed}
     rows = supervisor.step("Reading", lambda: hold_out(dataset.X, dataset.groups, args.seed))
-    survey = Survey(rows, _columns_to_explain(args, dataset, rows, terminal), options)
+    columns = supervisor.step("Reading", lambda: _columns_to_explain(args, dataset, rows))
+    survey = Survey(rows, columns, args.threshold, options)
 
     with open_engine(supervisor, args.scheduler) as engine, suppress(Unfinished):
         engine.step(
             "Searching",
             lambda: survey.run(n_jobs(args), supervisor.seconds_left),
-            share_done=lambda: len(survey.found) / len(survey.columns) or None,
+            share_done=lambda: len(survey.found) / len(columns) or None,
         )
     positions = dataset.schema.positions
     found = sorted(survey.found, key=lambda each: (-_merit(each), positions[each.column]))
     if not found:
         raise Unfinished
-    is_short = survey.was_hurried or len(found) < len(survey.columns)
-    warnings = [_about_stop(supervisor, len(found), len(survey.columns))] if is_short else []
+    is_short = survey.was_hurried or len(found) < len(columns)
+    warnings = [_about_stop(supervisor, len(found), len(columns))] if is_short else []
     for warning in warnings:
         terminal.warn(warning)
     if not args.json:
@@ -59,33 +62,17 @@ def run(args: argparse.Namespace, terminal: Terminal, supervisor: Supervisor) ->
     )
 
 
-def _columns_to_explain(
-    args: argparse.Namespace, dataset: Dataset, rows: HoldOut, terminal: Terminal
-) -> list[str]:
-    in_use = [column for column in dataset.schema.columns if not column.set_aside]
+def _columns_to_explain(args: argparse.Namespace, dataset: Dataset, rows: HoldOut) -> list[str]:
+    in_use = [each.name for each in dataset.schema.columns if not each.set_aside]
     if len(in_use) < 2:
         raise ValueError("Redundancy takes at least two columns that are not set aside.")
-    if args.column is not None:
-        column = dataset.schema[dataset.find(args.column, "--column")]
-        if obstacle := _obstacle(column, rows):
-            raise ValueError(f"No formula can be sought for {column.name!r}: {obstacle}.")
-        return [column.name]
-    names = [column.name for column in in_use if not _obstacle(column, rows)]
-    if not names:
-        raise ValueError("The table has no numeric column for a formula to predict.")
-    if n_left := len(in_use) - len(names):
-        terminal.note(
-            f"Only numbers can be predicted: {n_left:,} of the columns serve only as inputs."
-        )
-    return names
-
-
-def _obstacle(column: Column, rows: HoldOut) -> str | None:
-    if column.set_aside:
-        return f"it is set aside ({column.set_aside}). Use --keep to search it anyway"
-    if column.kind == "category":
-        return "it holds categories, and a formula predicts a number"
-    return "it has too few values" if rows.train[column.name].count() < 2 else None
+    wanted = in_use if args.column is None else [dataset.find(args.column, "--column")]
+    if reason := dataset.schema[wanted[0]].set_aside:
+        raise ValueError(f"{wanted[0]!r} is set aside ({reason}). Use --keep to search it anyway.")
+    n_values = rows.train[wanted].count()
+    if not n_values.any():
+        raise ValueError(f"{wanted[0]!r} has no value outside the held-out rows. Add rows.")
+    return [name for name in wanted if n_values[name]]
 
 
 def _merit(explained: Explained) -> float:
@@ -108,6 +95,8 @@ def _show(
     )
     if redundant:
         _show_table(terminal, redundant)
+    if any(each.predicts != column(each.column) for each in redundant):
+        terminal.line(styled(_OF_CATEGORIES, "dim"), indent=2)
     if len(redundant) > 1:
         terminal.line()
         terminal.line(
@@ -131,9 +120,10 @@ def _headline(found: list[Explained], redundant: list[Explained]) -> str:
 
 def _show_table(terminal: Terminal, found: list[Explained]) -> None:
     rows: list[list[Cell]] = [
-        [each.column, _score(each.score), styled(str(each.formula), "cyan")] for each in found
+        [str(each.predicts), _score(each.score), styled(str(each.formula), "cyan")]
+        for each in found
     ]
-    terminal.table(["Column", "Held-out r²", "Formula"], rows, "wrw")
+    terminal.table(["Column", "Held-out r²", "Formula"], rows, "wrw", at_most=MAX_LISTED)
 
 
 def _score(r_squared: float) -> str:

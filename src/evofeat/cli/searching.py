@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import joblib
 
 from evofeat.cli.exits import Unfinished
-from evofeat.cli.supervisor import GRACE_SECONDS, Supervisor
+from evofeat.cli.supervisor import Supervisor
 from evofeat.engine import Progress, clock, supervised, warm_up
 from evofeat.io.read.dataset import Dataset
 
@@ -33,13 +33,14 @@ class Engine:
         label: str,
         work: Callable[[], Result],
         share_done: Callable[[], float | None] | None = None,
-        grace: float = GRACE_SECONDS,
+        is_worth_waiting_for: bool = True,
     ) -> Result:
         def watched() -> Result:
             with supervised(progress=self._hear, stop=self._supervisor.stop):
                 return work()
 
-        return self._supervisor.step(label, watched, share_done or self._share_of_batch, grace)
+        share_done = share_done or self._share_of_batch
+        return self._supervisor.step(label, watched, share_done, is_worth_waiting_for)
 
     def _hear(self, progress: Progress) -> None:
         if progress.stage == "compiling":

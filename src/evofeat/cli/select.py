@@ -1,10 +1,9 @@
 """``evofeat select``: the columns that matter, and the scores that they give."""
 
 import argparse
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from evofeat.cli.fitting import Fitting
 from evofeat.cli.scores import show_comparison, show_curve
@@ -14,10 +13,11 @@ from evofeat.cli.terminal import Cell, Terminal, styled
 from evofeat.evaluation import Stability
 from evofeat.methods.model import model_of
 
-MAX_LISTED = 30
+MAX_COLUMNS = 100
+MAX_RECORDS = 20
 N_RUNNERS_UP = 3
 # The usual reading of Nogueira's index, after Fleiss.
-AGREEMENT = ((0.75, "agree well"), (0.4, "agree in part"), (-np.inf, "hardly agree"))
+AGREEMENT = ((0.75, "agree well"), (0.4, "agree in part"), (-math.inf, "hardly agree"))
 
 
 class Ranked(NamedTuple):
@@ -78,15 +78,17 @@ def _show_selection(
     terminal.heading(title, f"fitted on all {len(fitting.dataset.X):,} rows")
     n_folds = len(stability.n_selected) if stability else 0
     titles = ["Rank", "Column", "Score", "Folds that chose it"]
-    rows = [_cells(each, n_folds) for each in kept]
+    decimals = _decimals(max(each.score or 0 for each in kept))
+    rows = [_cells(each, decimals, n_folds) for each in kept]
     present = [place for place, cell in enumerate(rows[0]) if cell]
     terminal.table(
         [titles[place] for place in present],
         [[row[place] for place in present] for row in rows],
         "".join("rwrr"[place] for place in present),
+        at_most=MAX_COLUMNS,
     )
     if runners_up := [each for each in ranking[len(kept) :] if each.score][:N_RUNNERS_UP]:
-        listed = ", ".join(f"{each.column} ({each.score:.3g})" for each in runners_up)
+        listed = ", ".join(f"{each.column} ({each.score:.{decimals}f})" for each in runners_up)
         terminal.line(styled(f"Best of the rest: {listed}", "dim"), indent=2)
     if stability and stability.index is not None:
         agreement = next(words for floor, words in AGREEMENT if stability.index >= floor)
@@ -98,12 +100,17 @@ def _show_selection(
         )
 
 
-def _cells(ranked: Ranked, n_folds: int) -> list[Cell]:
+def _decimals(best_score: float) -> int:
+    """Enough for three digits of the best score: some methods count, others share out 1."""
+    return max(2 - math.floor(math.log10(best_score)), 0) if best_score > 0 else 0
+
+
+def _cells(ranked: Ranked, decimals: int, n_folds: int) -> list[Cell]:
     share = ranked.share_of_folds
     return [
         "" if ranked.rank is None else str(ranked.rank),
         styled(ranked.column, "cyan"),
-        "" if ranked.score is None else f"{ranked.score:.3f}",
+        "" if ranked.score is None else f"{ranked.score:.{decimals}f}",
         "" if share is None else f"{round(share * n_folds)} of {n_folds}",
     ]
 
@@ -143,7 +150,7 @@ def _show_findings(terminal: Terminal, selector: Any) -> None:
         ("Removed", "columns that follow from the selected ones, on the rows searched"),
         ["Column", "r²", "Formula"],
         [
-            [each.column, f"{each.score:.3f}", styled(str(each.formula), "cyan")]
+            [str(each.predicts), f"{each.score:.3f}", styled(str(each.formula), "cyan")]
             for each in getattr(selector, "removed_", ())
         ],
     )
@@ -155,10 +162,7 @@ def _show_records(
     if not rows:
         return
     terminal.heading(*heading)
-    terminal.table(header, rows[:MAX_LISTED], "wrw")
-    if len(rows) > MAX_LISTED:
-        more = f"and {len(rows) - MAX_LISTED:,} more, which --json lists"
-        terminal.line(styled(more, "dim"), indent=2)
+    terminal.table(header, rows, "wrw", at_most=MAX_RECORDS)
 
 
 def _selection_as_json(selector: Any, ranking: list[Ranked]) -> dict[str, Any]:

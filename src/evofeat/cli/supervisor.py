@@ -77,9 +77,10 @@ class Supervisor:
         label: str,
         work: Callable[[], Result],
         share_done: Callable[[], float | None] = lambda: None,
-        grace: float = GRACE_SECONDS,
+        is_worth_waiting_for: bool = True,
     ) -> Result:
-        """The result of `work`. Raises `Unfinished` if it runs `grace` seconds past a stop."""
+        """The result of `work`. Raises `Unfinished` if it does not end soon after a stop."""
+        grace = GRACE_SECONDS if is_worth_waiting_for else 0
         future: Future[Result] = Future()
         self._steps.put(lambda: _settle(future, work))
         with progress_bar(self._terminal.err) as draw:
@@ -99,7 +100,7 @@ class Supervisor:
     def _announce_compiling(self) -> None:
         if self._is_compiling and not self._said_compiling:
             self._said_compiling = True
-            self._terminal.note("Compiling the search engine. This happens once, on first use.")
+            self._terminal.note("Compiling the search engine, which is needed only on first use.")
 
     def _interrupt(self, *_: object) -> None:
         self._interrupted_at = min(self._interrupted_at, time.monotonic())

@@ -93,24 +93,30 @@ class Terminal:
         self.line(styled(title, "bold"), styled(f"  {remark}" if remark else "", "dim"))
 
     def table(
-        self, header: Sequence[str] | None, rows: Sequence[Sequence[Cell]], align: str
+        self,
+        header: Sequence[str],
+        rows: Sequence[Sequence[Cell]],
+        align: str,
+        at_most: int | None = None,
     ) -> None:
         """A table whose columns `align` describes: "l"eft, "r"ight, or "w"rapping if need be."""
         table = Table(
-            box=box.SIMPLE_HEAD if header else None,
-            show_header=header is not None,
+            box=box.SIMPLE_HEAD,
             show_edge=False,
             pad_edge=False,
-            collapse_padding=header is not None,
+            collapse_padding=True,
             header_style="dim",
             border_style="dim",
         )
-        for title, kind in zip(header or [""] * len(align), align, strict=True):
+        for title, kind in zip(header, align, strict=True):
             justify: JustifyMethod = "right" if kind == "r" else "left"
             table.add_column(styled(title), justify=justify, no_wrap=kind != "w", overflow="fold")
-        for row in rows:
+        for row in rows[:at_most]:
             table.add_row(*map(_as_text, row))
         _print_trimmed(self.out, Padding(table, (0, 0, 0, 2), expand=False))
+        if at_most is not None and len(rows) > at_most:
+            more = f"and {len(rows) - at_most:,} more, which --json lists"
+            self.line(styled(more, "dim"), indent=2)
 
     def source(self, text: str) -> None:
         """Generated code, exactly as it is: its printers have already escaped the user's text."""
@@ -137,6 +143,8 @@ def _print_trimmed(console: Console, renderable: Padding) -> None:
     for segments in console.render_lines(renderable, pad=False):
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         line.rstrip()
+        if console.width == _UNWRAPPED and not line.plain.strip(" ─-+"):
+            line.truncate(_PROSE_WIDTH)  # The rule under the header, above a very long formula.
         console.print(line, soft_wrap=True)
 
 

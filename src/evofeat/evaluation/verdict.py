@@ -22,6 +22,11 @@ _NAMES: dict[ModelName, str] = {
     "logistic": "logistic regression",
     "forest": "a random forest",
 }
+_CHANGES: dict[Gap, str] = {
+    "better": "rises from {change} for {model}",
+    "same": "shows no clear change for {model} ({change})",
+    "worse": "falls from {change} for {model}",
+}
 _MAJORITY: Contender = ("majority", "original")
 
 
@@ -68,7 +73,7 @@ def judge(evidence: Evidence) -> Verdict:
         return Verdict(
             "chance",
             "Nothing was found.",
-            "In no fold did the search find anything that stands out from chance.",
+            "The search met no gain beyond what chance would give.",
         )
     if min(np.isfinite(scores).sum() for scores in evidence.samples.values()) < 2:
         return Verdict(
@@ -139,10 +144,8 @@ def _judge_features(evidence: Evidence, ours: Sequence[Contender]) -> Verdict:
     gaps = {key: evidence.gap(key, (key[0], "original")) for key in ours}
     changes = []
     for key, gap in gaps.items():
-        verb = {"better": "rises", "same": "goes", "worse": "falls"}[gap]
-        change = f"from {evidence.score((key[0], 'original'))} to {evidence.score(key)}"
-        remark = " (which could be luck)" if gap == "same" else ""
-        changes.append(f"{verb} {change} for {_NAMES[key[0]]}{remark}")
+        change = f"{evidence.score((key[0], 'original'))} to {evidence.score(key)}"
+        changes.append(_CHANGES[gap].format(change=change, model=_NAMES[key[0]]))
     detail = f"On unseen rows, {metric_label(evidence.metric)} {', and '.join(changes)}."
 
     helped = joined([_NAMES[key[0]] for key, gap in gaps.items() if gap == "better"])
