@@ -44,7 +44,7 @@ def test_it_is_at_least_the_best_pairwise_figure_and_the_formula_earns_it(seed, 
     X = rng.normal(size=(50, 30))
     x = X @ rng.normal(size=30) + offset
     found = redundancy(x * unit, X, **QUICK)
-    assert found.score >= (np.corrcoef(x, X.T)[0, 1:] ** 2).max() - 1e-9
+    assert found.score >= (np.corrcoef(x, X.T)[0, 1:] ** 2).max() - 1e-5
     assert r2_score(x, found.formula(X) / unit) == pytest.approx(found.score, abs=1e-6)
 
 

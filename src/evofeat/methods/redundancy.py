@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evofeat.engine import Control
+from evofeat.engine import Control, Matrix
 from evofeat.methods.base.verbose import ProgressPrinter
 from evofeat.methods.model import FloatArray
 from evofeat.methods.parameters import check_parameters, number, optional, random_generator
@@ -16,7 +16,7 @@ from evofeat.methods.published.prediction import (
     prediction_settings,
     prediction_task,
 )
-from evofeat.methods.published.searching import ARITHMETIC, Budget, exact_matrix
+from evofeat.methods.published.searching import ARITHMETIC, Budget
 from evofeat.methods.records import Redundancy
 from evofeat.table import Table
 
@@ -63,13 +63,14 @@ def redundancy(
     table = Table.learn(_as_table(others), categorical_features, never_set_aside)
     target = _as_numbers(x, table.n_rows)
     if is_constant(target):
-        return best_prediction(target, [], table)
+        return best_prediction(target, [], [], table)
     budget = Budget(population_size, generations, max_depth, functions)
     settings = prediction_settings(budget, threshold)
+    leaves = range(len(table.leaves))
     seeds = random_generator(random_state).integers(2**63, size=n_runs).tolist()
-    tasks = [prediction_task(target, range(len(table.leaves)), settings, seed) for seed in seeds]
-    results = control.run(exact_matrix(table.matrix()), tasks, skip_late=True)
-    return best_prediction(target, results, table)
+    tasks = [prediction_task(target, leaves, settings, seed) for seed in seeds]
+    results = control.run(Matrix(table.matrix()), tasks, skip_late=True)
+    return best_prediction(target, leaves, results, table)
 
 
 def _as_table(others: Any) -> Any:

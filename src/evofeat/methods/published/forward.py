@@ -5,11 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from evofeat.engine import Matrix, Result, Settings, Task
+from evofeat.engine import Matrix, Result, Settings
 from evofeat.formula import leaves
-from evofeat.methods.base import Problem
+from evofeat.methods.base import FloatArray, Problem
 from evofeat.methods.published.prediction import best_prediction, prediction_task
-from evofeat.methods.published.searching import exact_matrix
 from evofeat.methods.records import Removal
 
 
@@ -43,20 +42,26 @@ class Walk:
 
     @cached_property
     def _matrix(self) -> Matrix:
-        return exact_matrix(self._table.matrix())
+        return Matrix(self._table.matrix())
 
     def _examine(self, columns: Sequence[int], n_open: int) -> None:
         """Settle the first column, and those after it for as long as the guess holds."""
         # Columns tend to be kept in streaks and removed in streaks.
         guess_kept = self._kept_in_a_row >= 2
         columns = columns[:n_open] if guess_kept else columns
-        tasks = [
-            self._tasks(column, [*self.kept, *(columns[:i] if guess_kept else ())])
-            for i, column in enumerate(columns)
+        offers = [
+            self._leaves_of([*self.kept, *(columns[:i] if guess_kept else ())])
+            for i in range(len(columns))
         ]
-        results = iter(self._control.run(self._matrix, [task for own in tasks for task in own]))
-        for column, own in zip(columns, tasks, strict=True):
-            weakest = self._least_predicted(column, [next(results) for _ in own])
+        tasks = [
+            prediction_task(self._values(target), offered, self._settings, self._seeds[target])
+            for column, offered in zip(columns, offers, strict=True)
+            for target in self._targets(column)
+        ]
+        results = iter(self._control.run(self._matrix, tasks))
+        for column, offered in zip(columns, offers, strict=True):
+            removals = [self._removal(t, offered, next(results)) for t in self._targets(column)]
+            weakest = min(removals, key=lambda removal: removal.score)
             is_kept = weakest.score <= self._threshold
             if is_kept:
                 self.kept.append(column)
@@ -66,31 +71,19 @@ class Walk:
             if is_kept != guess_kept:
                 return
 
+    def _leaves_of(self, columns: Sequence[int]) -> list[int]:
+        return np.flatnonzero(np.isin(self._table.leaf_columns, columns)).tolist()
+
     def _targets(self, column: int) -> list[int]:
         """The leaves to predict: a number's own, or one for each category."""
-        own = np.flatnonzero(self._table.leaf_columns == column).tolist()
+        own = self._leaves_of([column])
         values = [leaf for leaf in own if leaves(self._table.leaves[leaf])[0].kind != "missing"]
         return values or own
 
-    def _tasks(self, column: int, given: Sequence[int]) -> list[Task]:
-        table = self._table
-        offered = np.flatnonzero(np.isin(table.leaf_columns, given)).tolist()
-        return [
-            prediction_task(
-                table.values(table.leaves[leaf]), offered, self._settings, self._seeds[leaf]
-            )
-            for leaf in self._targets(column)
-        ]
+    def _values(self, leaf: int) -> FloatArray:
+        return self._table.values(self._table.leaves[leaf])
 
-    def _least_predicted(self, column: int, results: Sequence[Result]) -> Removal:
-        table = self._table
-        pairs = zip(self._targets(column), results, strict=True)
-        removals = [
-            Removal(
-                table.schema.names[column],
-                *best_prediction(table.values(table.leaves[leaf]), [result], table),
-                predicts=table.leaves[leaf],
-            )
-            for leaf, result in pairs
-        ]
-        return min(removals, key=lambda removal: removal.score)
+    def _removal(self, target: int, offered: Sequence[int], result: Result) -> Removal:
+        score, formula = best_prediction(self._values(target), offered, [result], self._table)
+        predicted = self._table.leaves[target]
+        return Removal(predicted.columns[0], score, formula, predicted)

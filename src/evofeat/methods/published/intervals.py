@@ -5,14 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evofeat.engine.measures.interval import Interval
+from evofeat.engine.measures.interval import ROWS_PER_TRIMMED_ROW, Interval
 from evofeat.formula import Formula
 from evofeat.methods.base import Problem
 from evofeat.methods.parameters import one_of
 from evofeat.methods.records import ClassInterval
 
 INTERVAL_RULE = one_of("quantile", "normal")
-ROWS_PER_TRIMMED_ROW = 200
 
 
 def class_interval(

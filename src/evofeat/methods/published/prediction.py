@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evofeat.engine import Result, Settings, Task
+from evofeat.engine import Program, Result, Settings, Task
 from evofeat.engine.measures import Correlation
 from evofeat.formula import LARGEST, Formula, apply, constant, from_prefix, simplify, weighted_sum
 from evofeat.methods.model import FloatArray
@@ -15,8 +15,8 @@ from evofeat.table import Table
 
 INITIAL_DEPTH = 4
 
-# Scores this close differ by rounding alone, which must not win a longer formula its place.
-_ROUNDING = 1e-12
+# Scores this close may differ by float32 rounding alone, which must not favour a longer formula.
+_ROUNDING = 2e-6
 _FINALISTS = 16
 _FEWEST_DIGITS, _MOST_DIGITS = 4, 17
 _VARIANCE_LOST_TO_ROUNDING = 1e-7
@@ -39,15 +39,27 @@ def is_constant(x: FloatArray) -> bool:
     return bool(x.min() == x.max())
 
 
-def best_prediction(x: FloatArray, results: Sequence[Result], table: Table) -> Redundancy:
-    """The best program of the runs, as a formula in the units of ``x``."""
+def best_prediction(
+    x: FloatArray, offered: Sequence[int], results: Sequence[Result], table: Table
+) -> Redundancy:
+    """The best program of the runs, as a formula in the units of ``x``, scored in float64."""
     if is_constant(x):
         return Redundancy(1.0, constant(x[0]))
-    finalists = [entry for result in results for entry in result.best]
-    top = max(score for _, score in finalists)
-    program = min((program for program, score in finalists if score >= top - _ROUNDING), key=len)
-    formula = simplify(from_prefix(program, table.leaves)) if top > 0 else constant(0)
-    return _regressed(x, formula, table.values(formula))
+
+    def rescored(program: Program) -> Redundancy:
+        formula = simplify(from_prefix(program, table.leaves))
+        return _regressed(x, formula, table.values(formula))
+
+    finalists = dict(entry for result in results for entry in result.best)
+    top = max(finalists.values())
+    if top <= 0:
+        return rescored((0.0,))
+    found = rescored(min((p for p in finalists if finalists[p] >= top - _ROUNDING), key=len))
+    if found.score >= top - 2 * _ROUNDING:
+        return found
+    # The winner owed its score to rounding errors in float32, so its rivals get another look.
+    rivals = [*((leaf,) for leaf in offered), *finalists]
+    return max(map(rescored, rivals), key=lambda rival: rival.score)
 
 
 def _regressed(x: FloatArray, formula: Formula, outputs: FloatArray) -> Redundancy:

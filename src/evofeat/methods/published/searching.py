@@ -34,8 +34,7 @@ def settings_of(budget: Any, **method: Any) -> Settings:
 def exact_matrix(X: Any, rows: IntArray | None = None) -> Matrix:
     """In float64, so that a run's fitness is that of the formula it prints.
 
-    These methods put no price on size, and in float32 would breed on rounding errors that the
-    formula does not make.
+    Intervals and signs turn on exact ties, which float32 would break differently.
     """
     return Matrix(X, rows, exact=True)
 
