@@ -1,0 +1,1 @@
+"""Regenerates the published tables of the six methods, with Weka's classifiers."""
