@@ -4,18 +4,58 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from evofeat.formula import spell_name
 from evofeat.methods.base import BaseSelector, FloatArray, IntArray, Problem, WeightedFit
 from evofeat.methods.parameters import Rule, flag, whole
-from evofeat.methods.ranking import best_columns, rank
-from evofeat.methods.relevance.bins import Bins
-from evofeat.methods.relevance.evidence import difference_evidence, trend_evidence
 from evofeat.methods.relevance.records import Group, Interaction, Stability
+from evofeat.methods.relevance.selection import Selection, resample
+from evofeat.methods.relevance.stability import measure_stability
+
+_MAX_LINES, _MAX_NAMES = 10, 8
+
+_some_resamples = whole(2, 10_000)
 
 
 class FormulaSelector(WeightedFit, BaseSelector):
-    """Keeps every column that says something about the label."""
+    """Keeps every column that says something about the label, alone or together with others.
 
-    _rules: ClassVar[dict[str, Rule]] = {"drop_redundant": flag, "n_resamples": whole(0)}
+    When no column does, the chance that any is selected is at most 5%.
+
+    Parameters
+    ----------
+    n_features_to_select : int, optional
+        Keep this many of the best columns, in place of all the relevant ones.
+    drop_redundant : bool, default=False
+        Keep only a small set of columns that still carries the signal.
+    n_resamples : int, default=0
+        Select again on this many samples of 80% of the rows, to fill ``stability_``.
+    class_weight : dict or "balanced", optional
+        Changes the scores and the ranking, but does not make a column relevant.
+    categorical_features, never_set_aside, time_limit, n_jobs, random_state, verbose
+        As for every estimator.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_columns,)
+        The share of the label's variance credited to each column. Columns that stand in for each
+        other share their credit.
+    ranking_ : ndarray of shape (n_columns,)
+        1 for the best column. Relevant columns come before all others.
+    interactions_ : list of Interaction
+        Sets of ``columns`` that say more together than apart, each with a ``formula`` and ``gain``.
+    groups_ : list of Group
+        Relevant ``columns`` that stand in for each other, with their ``redundancy``.
+    stability_ : Stability or None
+        The ``nogueira`` index, and the ``frequencies`` with which the columns were selected.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "drop_redundant": flag,
+        "n_resamples": Rule(
+            lambda value: whole(0, 0).accepts(value) or _some_resamples.accepts(value),
+            f"0 or {_some_resamples.expected}",
+        ),
+    }
 
     scores_: FloatArray
     ranking_: IntArray
@@ -49,15 +89,46 @@ class FormulaSelector(WeightedFit, BaseSelector):
         self.verbose = verbose
 
     def _search(self, problem: Problem) -> IntArray:
-        table = problem.table
-        bins = Bins(table, problem.control, problem.rng)
-        evidence = np.zeros(table.n_columns)
-        for leaves in bins.batches(np.arange(bins.n_leaves)):
-            tables = bins.tally(leaves, problem.y, problem.weights)[:, :, None]
-            best = np.maximum(trend_evidence(tables), difference_evidence(tables))
-            np.maximum.at(evidence, table.leaf_columns[leaves], best)
-        self.scores_ = 2 * evidence / table.n_rows
-        self.ranking_ = rank(self.scores_)
-        self.interactions_, self.groups_, self.stability_ = [], [], None
-        n_relevant = int((evidence > np.log(2 * bins.n_leaves / 0.05)).sum())
-        return best_columns(self.ranking_, self.n_features_to_select or n_relevant, table)
+        selection = Selection(problem)
+        self.scores_, self.ranking_ = selection.scores, selection.ranking
+        self.interactions_, self.groups_ = selection.interactions(), selection.groups
+        columns = selection.columns(self.n_features_to_select, self.drop_redundant)
+        self.stability_ = self._stability(problem)
+        return columns
+
+    def _stability(self, problem: Problem) -> Stability | None:
+        supports = []
+        for seed in problem.seeds(self.n_resamples):
+            if problem.control.expired:
+                break
+            selection = Selection(resample(problem, seed))
+            columns = selection.columns(self.n_features_to_select, self.drop_redundant)
+            # A selection that was cut short would disagree for lack of time alone.
+            if not problem.control.expired:
+                supports.append(np.isin(np.arange(problem.table.n_columns), columns))
+        return measure_stability(supports) if len(supports) > 1 else None
+
+    def _details(self) -> list[str]:
+        lines = [
+            f"Interaction of {_listed(found.columns)} (gain {found.gain:.3f}): {found.formula}"
+            for found in self.interactions_[:_MAX_LINES]
+        ]
+        lines += _more(len(self.interactions_), "interactions_")
+        lines += [
+            f"Stand-ins (r² {group.redundancy:.2f} or more): {_listed(group.columns)}"
+            for group in self.groups_[:_MAX_LINES]
+        ]
+        lines += _more(len(self.groups_), "groups_")
+        if self.stability_:
+            index, _, n_resamples = self.stability_
+            lines.append(f"Stability over {n_resamples} resamples (Nogueira's index): {index:.2f}")
+        return lines
+
+
+def _listed(columns: tuple[str, ...]) -> str:
+    more = f" and {len(columns) - _MAX_NAMES} more" if len(columns) > _MAX_NAMES else ""
+    return ", ".join(map(spell_name, columns[:_MAX_NAMES])) + more
+
+
+def _more(count: int, attribute: str) -> list[str]:
+    return [f"... and {count - _MAX_LINES} more in {attribute}"] if count > _MAX_LINES else []

@@ -72,9 +72,11 @@ class Bins:
         dense[stored.coords] = stored.data
         return dense
 
-    def tally(self, leaves: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def tally(
+        self, leaves: np.ndarray, groups: np.ndarray, weights: np.ndarray, n_groups: int
+    ) -> np.ndarray:
         """The weight of the rows in each bin and group, as leaves × bins × groups."""
-        n_groups, places = int(groups.max()) + 1, np.arange(len(leaves))
+        places = np.arange(len(leaves))
         chosen = self._codes[leaves]
         if self._is_sparse:
             owners = np.repeat(places, np.diff(chosen.indptr))
@@ -86,7 +88,7 @@ class Bins:
         flat = np.bincount(cells.ravel(), cell_weights, len(leaves) * N_BINS * n_groups)
         tables = flat.astype(float, copy=False).reshape(len(leaves), N_BINS, n_groups)
         if self._is_sparse:
-            unstored = np.bincount(groups, weights) - tables.sum(axis=1)
+            unstored = np.bincount(groups, weights, n_groups) - tables.sum(axis=1)
             tables[places, self._zero_bins[leaves]] += np.where(unstored > 1e-7, unstored, 0)
         return tables
 

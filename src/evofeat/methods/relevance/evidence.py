@@ -62,6 +62,20 @@ def trend_evidence(tables: np.ndarray) -> np.ndarray:
     return chi_squared_evidence(np.minimum(statistic, g_statistic(tables)), real.sum())
 
 
+def count_discoveries(evidence: np.ndarray, level: float) -> int:
+    """How many tests pass, given the evidence of each from the strongest to the weakest.
+
+    Holm's method takes the clear cases, and Benjamini and Hochberg's then looks for a crowd of
+    weak ones among the rest. Applied to all at once, the latter would let each clear case make
+    room for some noise.
+    """
+    n_left = np.arange(len(evidence), 0, -1)
+    n_clear = int(np.logical_and.accumulate(evidence >= np.log(n_left / level)).sum())
+    rest = evidence[n_clear:]
+    passing = np.flatnonzero(rest >= np.log(len(rest) / level / np.arange(1, len(rest) + 1)))
+    return n_clear + int(passing.max(initial=-1)) + 1
+
+
 def merge_bins(tables: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """Add up the bins that ``parts`` (leaves × bins) puts together."""
     members = (parts[:, None, :] == np.arange(parts.max() + 1)[:, None]).astype(float)

@@ -16,7 +16,7 @@ class Interaction(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Two or more selected columns that stand in for each other."""
+    """Two or more relevant columns that stand in for each other."""
 
     columns: tuple[str, ...]
     """In the order of the ranking, so the first is the best one to keep."""

@@ -1,0 +1,76 @@
+"""Groups the relevant columns that stand in for each other."""
+
+import numpy as np
+
+from evofeat.methods.base import FloatArray, IntArray, Problem
+from evofeat.methods.relevance.bins import bin_values
+from evofeat.methods.relevance.curves import orthonormal
+from evofeat.methods.relevance.records import Group
+from evofeat.methods.relevance.stand_ins import REDUNDANT, StandIns
+
+MAX_COLUMNS = 600
+
+_WORTH_A_SEARCH = 0.8
+_MAX_SEARCHES = 60
+
+
+def find_groups(problem: Problem, stand_ins: StandIns, best_first: IntArray) -> list[Group]:
+    """Each column joins the best-ranked one from which it follows.
+
+    Two numeric columns are judged by method 5, if their bins suggest that it may succeed. Where
+    either is categorical, the r² of one on the other's categories or bins decides.
+    """
+    columns = best_first[:MAX_COLUMNS].tolist()
+    if len(columns) < 2 or problem.control.expired:
+        return []
+    schema = problem.table.schema
+    is_category = np.array([schema.columns[column].kind == "category" for column in columns])
+    blocks = [stand_ins.standardised(column) for column in columns]
+    codes = bin_values(np.array([block[0] for block in blocks]))
+    # Bin numbers, unlike values, let no shared outlier make two columns look alike.
+    targets = [
+        block if categorical else _standardised(own[None])
+        for block, own, categorical in zip(blocks, codes, is_category, strict=True)
+    ]
+    owners = np.repeat(np.arange(len(columns)), [len(target) for target in targets])
+    stacked = np.vstack(targets, dtype=np.float32)
+
+    groups, is_free, n_searches = [], np.ones(len(columns), bool), 0
+    for first, leader in enumerate(columns):
+        if not is_free[first] or problem.control.expired:
+            continue
+        is_free[first] = False
+        cells = (
+            blocks[first]
+            if is_category[first]
+            else codes[first] == np.unique(codes[first])[:, None]
+        )
+        later = np.searchsorted(owners, first, "right")
+        explained = _explained(cells, stacked[later:], owners[later:], len(columns))
+        members = {}
+        for place in np.flatnonzero(is_free & (explained >= _WORTH_A_SEARCH)):
+            score = explained[place]
+            if not (is_category[first] or is_category[place]):
+                score = float(blocks[first][0] @ blocks[place][0]) ** 2
+                # A curve is worth looking for only where the bins do better than the line.
+                if score < min(REDUNDANT, explained[place]) and n_searches < _MAX_SEARCHES:
+                    score, _ = stand_ins.predict(blocks[place][0], [leader], REDUNDANT)
+                    n_searches += 1
+            if score >= REDUNDANT:
+                members[schema.names[columns[place]]], is_free[place] = min(score, 1.0), False
+        if members:
+            groups.append(Group((schema.names[leader], *members), float(min(members.values()))))
+    return groups
+
+
+def _explained(cells: np.ndarray, targets: np.ndarray, owners: IntArray, size: int) -> FloatArray:
+    """For each owner, the adjusted r² of its targets on the cells."""
+    basis = orthonormal(cells - cells.mean(axis=1, keepdims=True)).astype(np.float32)
+    explained = np.bincount(owners, ((targets @ basis.T) ** 2).sum(axis=1), size)
+    n_rows = cells.shape[1]
+    return 1 - (1 - explained) * (n_rows - 1) / max(n_rows - 1 - len(basis), 1e-9)
+
+
+def _standardised(values: np.ndarray) -> FloatArray:
+    centred = values - values.mean()
+    return centred / (np.linalg.norm(centred) or 1.0)

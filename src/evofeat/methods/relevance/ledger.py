@@ -1,0 +1,187 @@
+"""The evidence gathered for each leaf, and the cutoff that makes a column relevant.
+
+Every test asks whether one leaf is independent of the label among rows that agree on something
+else: on nothing, on one or two other leaves, or on a formula or model of the relevant columns.
+A noise column therefore gains nothing from keeping good company. Tests use all the rows.
+"""
+
+import numpy as np
+
+from evofeat.methods.base import FloatArray, IntArray, Problem
+from evofeat.methods.relevance.bins import N_BINS, Bins, merged
+from evofeat.methods.relevance.evidence import (
+    count_discoveries,
+    difference_evidence,
+    merge_bins,
+    trend_evidence,
+)
+from evofeat.methods.relevance.sampling import precisions
+
+FALSE_ALARM = 0.05
+"""The chance of selecting anything when nothing is relevant, at most."""
+
+# How the chance of a false alarm is shared among the kinds of test. They add up to 1.
+TREND, THIRDS, ALL_BINS, PAIRS, TRIPLES, MODEL, FORMULAS = 0.4, 0.05, 0.05, 0.2, 0.1, 0.15, 0.05
+
+_SOME_EFFECT = 1.0
+_MAX_CELLS = 5000
+_CELLS_PER_BATCH = 1 << 20
+
+
+class Ledger:
+    """Holds each leaf's best evidence, less the logarithm of the tries that went into it."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.bins = Bins(problem.table, problem.control, problem.rng)
+        n_leaves = self.bins.n_leaves
+        self.evidence = np.full(n_leaves, -np.inf)
+        self.partners: dict[int, tuple[int, ...]] = {}
+        """For a leaf that shows best together with others, those others."""
+        self.halves = np.zeros((n_leaves, N_BINS), np.uint8)
+        self.thirds = np.zeros((n_leaves, N_BINS), np.uint8)
+        self.counts = np.zeros((n_leaves, N_BINS), np.float32)
+        self._n_classes = len(problem.classes)
+        self._precisions = precisions(problem.y, problem.weights)
+        self._columns = problem.table.leaf_columns
+        self._n_leaves_of = np.bincount(self._columns, minlength=problem.table.n_columns)
+        self._as_categories = np.full(problem.table.n_columns, -np.inf)
+
+    def test_alone(self) -> None:
+        """Test every leaf by itself, and every categorical column as a whole."""
+        columns = self.problem.table.schema.columns
+        is_category = np.array([column.kind == "category" for column in columns])[self._columns]
+        matches: dict[int, list[FloatArray]] = {}
+        for leaves in self.bins.batches(np.arange(self.bins.n_leaves), N_BINS * self._n_classes):
+            tables = self.bins.tally(leaves, self.problem.y, self._precisions, self._n_classes)
+            tables = tables[:, :, None]
+            self.counts[leaves] = counts = tables.sum(axis=(2, 3))
+            self.halves[leaves], self.thirds[leaves] = merged(counts, 2), merged(counts, 3)
+            self._note(leaves, trend_evidence(tables), TREND)
+            self._note(leaves, difference_evidence(merge_bins(tables, self.thirds[leaves])), THIRDS)
+            self._note(leaves, difference_evidence(tables), ALL_BINS)
+            for place in np.flatnonzero(is_category[leaves]):
+                is_match = self.halves[leaves[place]] > 0
+                own = matches.setdefault(self._columns[leaves[place]], [])
+                own.append(tables[place, is_match].sum(axis=0))
+            if self.problem.control.expired:
+                break
+        totals = np.bincount(self.problem.y, self._precisions)
+        for column, own in matches.items():
+            rest = np.maximum(totals - np.sum(own, axis=0) - 1e-9, 0)
+            evidence = difference_evidence(np.array([[*own, rest]]))[0]
+            self._as_categories[column] = evidence + np.log(TREND / 2)
+
+    def test_together(self, teams: IntArray, share: float) -> None:
+        """Test the first leaf of each team (a row of leaves) given the others."""
+        size, n_leaves = teams.shape[1], self.bins.n_leaves
+        n_cells = 3**size * self._n_classes
+        n_tries = n_leaves - 1 if size == 2 else (n_leaves - 1) * (n_leaves - 2) / 2
+        step = max(1, _CELLS_PER_BATCH // max(self.bins.n_rows, n_cells))
+        for start in range(0, len(teams), step):
+            if self.problem.control.expired:
+                return
+            batch = teams[start : start + step]
+            codes = [self.bins.codes(leaves) for leaves in batch.T]
+            evidence = np.maximum(
+                self._joint_evidence(batch, codes, self.halves),
+                self._joint_evidence(batch, codes, self.thirds),
+            )
+            for (leaf, *others), found in zip(batch.tolist(), evidence, strict=True):
+                if (found := found + np.log(share / 2 / n_tries)) > self.evidence[leaf]:
+                    self.evidence[leaf], self.partners[leaf] = found, tuple(others)
+
+    def _joint_evidence(
+        self, teams: IntArray, codes: list[np.ndarray], parts: np.ndarray
+    ) -> FloatArray:
+        cells = np.zeros(codes[0].shape, np.uint8)
+        for leaves, own in zip(teams.T, codes, strict=True):
+            cells = 3 * cells + np.take_along_axis(parts[leaves], own, axis=1)
+        n_cells = 3 ** teams.shape[1]
+        places = (np.arange(len(teams))[:, None] * n_cells + cells) * self._n_classes
+        tables = np.bincount(
+            (places + self.problem.y).ravel(),
+            np.tile(self._precisions, len(teams)),
+            len(teams) * n_cells * self._n_classes,
+        )
+        return difference_evidence(tables.reshape(len(teams), 3, -1, self._n_classes))
+
+    def test_within(self, strata: IntArray, trend_share: float, thirds_share: float) -> None:
+        """Test the leaves not yet relevant, given strata that were made without them."""
+        n_groups = (int(strata.max()) + 1) * self._n_classes
+        if n_groups > _MAX_CELLS:
+            return
+        groups = strata.astype(np.intp) * self._n_classes + self.problem.y
+        for leaves in self.bins.batches(self.doubtful_leaves(), N_BINS * n_groups):
+            if self.problem.control.expired:
+                return
+            tables = self.bins.tally(leaves, groups, self._precisions, n_groups)
+            tables = tables.reshape(len(leaves), N_BINS, -1, self._n_classes)
+            coarse = merge_bins(tables, self.thirds[leaves])
+            self._note(leaves, difference_evidence(coarse), thirds_share)
+            if trend_share:
+                self._note(leaves, trend_evidence(tables), trend_share)
+
+    def _note(self, leaves: IntArray, evidence: FloatArray, share: float) -> None:
+        self.evidence[leaves] = np.maximum(self.evidence[leaves], evidence + np.log(share))
+
+    def column_evidence(self) -> FloatArray:
+        best = np.full(len(self._n_leaves_of), -np.inf)
+        np.maximum.at(best, self._columns, self.evidence)
+        # A categorical column spends part of its share on the test of the whole.
+        tries = self._n_leaves_of * np.where(np.isfinite(self._as_categories), 1.25, 1)
+        return np.maximum(best - np.log(np.maximum(tries, 1)), self._as_categories)
+
+    def is_relevant(self) -> np.ndarray:
+        """Which of the user's columns pass the cutoff."""
+        evidence, tested = self.column_evidence(), np.flatnonzero(self._n_leaves_of)
+        best_first = tested[np.argsort(-evidence[tested], kind="stable")]
+        is_relevant = np.zeros(len(evidence), bool)
+        is_relevant[best_first[: count_discoveries(evidence[best_first], FALSE_ALARM)]] = True
+        return is_relevant
+
+    def best_leaves(self) -> IntArray:
+        """The leaves that vary, from the most evidence to the least."""
+        best_first = np.argsort(-self.evidence, kind="stable")
+        return best_first[self.thirds[best_first].any(axis=1)]
+
+    def relevant_leaves(self) -> IntArray:
+        """Best first: each relevant column's best leaf, and its others that show some effect."""
+        leaves = self.best_leaves()
+        leaves = leaves[self.is_relevant()[self._columns[leaves]]]
+        is_wanted = self.evidence[leaves] > _SOME_EFFECT
+        _, firsts = np.unique(self._columns[leaves], return_index=True)
+        is_wanted[firsts] = True
+        return leaves[is_wanted]
+
+    def doubtful_leaves(self) -> IntArray:
+        """The leaves of the other columns, best first."""
+        leaves = self.best_leaves()
+        return leaves[~self.is_relevant()[self._columns[leaves]]]
+
+    def teams(self) -> list[tuple[int, ...]]:
+        """The sets of relevant leaves that proved themselves together, best first."""
+        is_relevant = self.is_relevant()[self._columns]
+        proof = np.log(self.bins.n_leaves / FALSE_ALARM)
+        found = (
+            tuple(sorted((leaf, *self.partners[leaf])))
+            for leaf in self.relevant_leaves().tolist()
+            if leaf in self.partners and self.evidence[leaf] > proof
+        )
+        return [team for team in dict.fromkeys(found) if is_relevant[list(team)].all()]
+
+    def cells(self, team: tuple[int, ...], rows: IntArray) -> IntArray:
+        """For each row, its cell among the thirds of a pair or the halves of a triple.
+
+        The first leaf is the last digit of the cell's number in base 3.
+        """
+        parts = self.thirds if len(team) == 2 else self.halves
+        return 3 ** np.arange(len(team)) @ self.levels(np.array(team), rows, parts)
+
+    def levels(self, leaves: IntArray, rows: IntArray, parts: np.ndarray) -> np.ndarray:
+        """The leaves' ``halves`` or ``thirds`` on some rows."""
+        levels = np.empty((len(leaves), len(rows)), np.uint8)
+        for places in self.bins.batches(np.arange(len(leaves)), len(rows)):
+            own = leaves[places]
+            levels[places] = np.take_along_axis(parts[own], self.bins.codes(own, rows), axis=1)
+        return levels

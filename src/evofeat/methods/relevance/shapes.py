@@ -1,0 +1,73 @@
+"""The effects that the relevant leaves can have on the label, as vectors over a sample's rows.
+
+Vectors carry the square roots of the rows' weights, so that a plain dot product is a covariance.
+"""
+
+import numpy as np
+
+from evofeat.methods.base import FloatArray, IntArray
+from evofeat.methods.relevance.bins import N_BINS, bin_values
+from evofeat.methods.relevance.curves import orthonormal
+from evofeat.methods.relevance.interactions import JointTerm
+from evofeat.methods.relevance.ledger import Ledger
+from evofeat.methods.relevance.sampling import Sample
+
+N_DEGREES = 3
+
+
+class Shapes:
+    """``label`` is classes × rows, with a variance of 1. Every shape has a length of 1 or 0."""
+
+    def __init__(self, ledger: Ledger, sample: Sample) -> None:
+        self._ledger, self._sample = ledger, sample
+        self._roots = np.sqrt(sample.weights)
+        self._classes = (sample.y == np.arange(sample.y.max() + 1)[:, None]).astype(float)
+        self.label = self.centred(self._classes)
+        self.label /= np.linalg.norm(self.label) or 1.0
+
+    def centred(self, values: FloatArray) -> FloatArray:
+        return (values - (values @ self._sample.weights)[..., None]) * self._roots
+
+    def alone(self, leaves: IntArray) -> np.ndarray:
+        """Leaves × degrees × rows: orthogonal polynomials of each leaf's rank."""
+        codes = self._ledger.bins.codes(leaves, self._sample.rows)
+        shares = np.array([np.bincount(own, self._sample.weights, N_BINS) for own in codes])
+        ranks = np.cumsum(shares, axis=1) - shares / 2 - 0.5
+        powers = ranks[:, :, None] ** np.arange(N_DEGREES + 1) * np.sqrt(shares)[:, :, None]
+        basis, factors = np.linalg.qr(powers)
+        is_real = np.abs(np.diagonal(factors, axis1=1, axis2=2)) > 1e-9
+        basis = basis * is_real[:, None] / np.sqrt(np.where(shares > 0, shares, np.inf))[:, :, None]
+        by_bin = basis[:, :, 1:].transpose(0, 2, 1).astype(np.float32)
+        by_row = np.array([own[:, bins] for own, bins in zip(by_bin, codes, strict=True)])
+        return by_row * self._roots.astype(np.float32)
+
+    def given_partners(self, leaf: int) -> FloatArray:
+        """What the leaf adds to the leaves with which it showed best."""
+        cells = self._ledger.cells((leaf, *self._ledger.partners[leaf]), self._sample.rows)
+        return _main_direction(self._class_shares(cells) - self._class_shares(cells // 3))
+
+    def of_term(self, term: JointTerm) -> FloatArray:
+        """What the formula adds to its leaves' separate effects."""
+        values = self._ledger.problem.table.values(term.formula, self._sample.rows)
+        effect = self._class_shares(bin_values(values[None])[0])
+        separate = self.alone(np.array(term.leaves)).reshape(-1, len(values))
+        separate = orthonormal(np.vstack([separate, self._roots]))
+        return _main_direction(effect - effect @ separate.T @ separate)
+
+    def _class_shares(self, cells: np.ndarray) -> FloatArray:
+        """For each class and row, the class's share of the row's cell."""
+        weights, n_cells = self._sample.weights, int(cells.max()) + 1
+        flat = np.bincount(self._sample.y * n_cells + cells, weights, len(self._classes) * n_cells)
+        table = flat.reshape(-1, n_cells)
+        return (table / np.maximum(table.sum(axis=0), 1e-300))[:, cells] * self._roots
+
+
+def _main_direction(effects: FloatArray) -> FloatArray:
+    """The one vector that carries the most of all the classes' effects."""
+    effects = effects[np.argsort(-(effects**2).sum(axis=1), kind="stable")[:32]]
+    spreads, directions = np.linalg.eigh(effects @ effects.T)
+    return (
+        directions[:, -1] @ effects / np.sqrt(spreads[-1])
+        if spreads[-1] > 1e-12
+        else 0 * effects[0]
+    )
