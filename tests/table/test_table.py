@@ -98,6 +98,12 @@ def test_reading_leaves_the_users_data_unchanged(mostly_zero):
         assert_array_equal(dense(X), mostly_zero)
 
 
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array, lambda X: X.astype(object)])
+def test_the_search_sees_huge_values_as_formulas_do(convert):
+    table = Table.learn(convert(np.array([[1.7e308], [-1.7e308], [0], [1e300], [0], [0], [0]])))
+    assert_array_equal(dense(table.matrix())[:, 0], table.values(table.leaves[0]))
+
+
 def peak_bytes(work):
     tracemalloc.start()
     try:

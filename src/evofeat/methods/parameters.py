@@ -1,6 +1,7 @@
 """What each parameter may be. A name means the same thing on every estimator."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evofeat.formula import OPERATORS
+
+_MAX_FLOAT = sys.float_info.max
 
 
 class Rule(NamedTuple):
@@ -30,7 +33,9 @@ def _is_whole(value: Any) -> bool:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    is_real = isinstance(value, Real) and not isinstance(value, bool)
+    # Unlike math.isfinite, this takes whole numbers of any size.
+    return is_real and abs(value) <= _MAX_FLOAT
 
 
 def _is_list(value: Any) -> bool:

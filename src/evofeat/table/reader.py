@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from evofeat.formula import Leaf, cells
+from evofeat.formula import LARGEST, Leaf, cells, limit
 from evofeat.table.schema import Schema
 from evofeat.table.source import ALL_ROWS, BATCH_CELLS, Rows, Source, sparse_block
 
@@ -46,19 +46,22 @@ class Reader:
         return self._source.block(self._find(columns), rows)
 
     def filled(self, columns: np.ndarray, rows: Rows) -> np.ndarray:
+        """Plain columns with gaps filled, and within the range that formulas work in."""
         block = self.block(columns, rows)
-        if not block.size or (np.isfinite(block.min()) and np.isfinite(block.max())):
+        if not block.size or (block.min() >= -LARGEST and block.max() <= LARGEST):
             return block
         self._refuse_infinite(columns[np.isinf(block).any(axis=0)])
-        return np.where(np.isnan(block), self._fills[columns], block)
+        filled = np.where(np.isnan(block), self._fills[columns], block)
+        return filled.clip(-LARGEST, LARGEST, out=filled)
 
     def filled_sparse(self, columns: np.ndarray, rows: Rows) -> sparse.csc_array:
         block = sparse_block(self._source, self._find(columns), rows)
-        if (odd := np.flatnonzero(~np.isfinite(block.data))).size:
+        if (odd := np.flatnonzero(~(np.abs(block.data) <= LARGEST))).size:
             owners = columns[np.searchsorted(block.indptr, odd, side="right") - 1]
             self._refuse_infinite(owners[np.isinf(block.data[odd])])
             block = block.copy()
-            block.data[odd] = self._fills[owners]
+            values = block.data[odd]
+            block.data[odd] = limit(np.where(np.isnan(values), self._fills[owners], values))
         return block
 
     def _refuse_infinite(self, columns: np.ndarray) -> None:

@@ -164,7 +164,8 @@ class PolarsSource(Source):
 
     def select(self, positions: np.ndarray) -> Any:
         if not len(positions):
-            return type(self.data)(height=self.n_rows)
+            # A Polars frame without columns would forget how many rows it has.
+            return np.empty((self.n_rows, 0))
         return self.data[:, positions.tolist()]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from evofeat.formula import Formula, Leaf, constant, evaluate, leaves
+from evofeat.formula import Formula, Leaf, constant, evaluate, leaves, limit
 from evofeat.table.inference import infer_schema
 from evofeat.table.reader import Reader
 from evofeat.table.schema import Schema
@@ -114,7 +114,7 @@ class Table:
     def _leaf_values(self, leaf: int, rows: Rows) -> np.ndarray:
         if not self._reads:
             return np.zeros(self._count(rows))
-        return self._reader.leaf(self._reads[leaf], rows)
+        return limit(self._reader.leaf(self._reads[leaf], rows))
 
     def _count(self, rows: Rows) -> int:
         return self.n_rows if isinstance(rows, slice) else len(rows)
