@@ -1,23 +1,26 @@
 """A sparse logistic model whose terms are formulas."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from evofeat.methods.base import BaseClassifier, FloatArray, Problem, WeightedFit
 from evofeat.methods.base.classifier import Found
+from evofeat.methods.parameters import optional, whole
 from evofeat.methods.stagewise.construction import construct
-from evofeat.methods.stagewise.search import FUNCTIONS, Options
+from evofeat.methods.stagewise.options import FUNCTIONS, Options
 
 
 class FormulaClassifier(WeightedFit, BaseClassifier):
     """A logistic model on a few short formulas."""
+
+    _rules: ClassVar = {"max_formulas": optional(whole(1))}
 
     contributions_: FloatArray
 
     def __init__(
         self,
         *,
-        max_formulas: int = 30,
+        max_formulas: int | None = None,
         max_size: int = 15,
         functions: Sequence[str] = FUNCTIONS,
         population_size: int = 400,
@@ -46,6 +49,7 @@ class FormulaClassifier(WeightedFit, BaseClassifier):
         self.verbose = verbose
 
     def _search(self, problem: Problem) -> Found:
-        found = construct(problem, Options.of(self), beside_columns=False)
+        options = Options.of(self, len(problem.classes))
+        found = construct(problem, options, beside_columns=False)
         self.contributions_ = found.contributions
         return found.terms, found.weights, found.intercepts

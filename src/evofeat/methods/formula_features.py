@@ -1,23 +1,26 @@
 """Formulas that add to what the columns already give."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from evofeat.methods.base import BaseTransformer, FloatArray, Problem, WeightedFit
 from evofeat.methods.model import Term
+from evofeat.methods.parameters import optional, whole
 from evofeat.methods.stagewise.construction import construct
-from evofeat.methods.stagewise.search import FUNCTIONS, Options
+from evofeat.methods.stagewise.options import FUNCTIONS, Options
 
 
 class FormulaFeatures(WeightedFit, BaseTransformer):
     """New columns that give a linear model what the table's own columns do not."""
+
+    _rules: ClassVar = {"max_formulas": optional(whole(1))}
 
     contributions_: FloatArray
 
     def __init__(
         self,
         *,
-        max_formulas: int = 30,
+        max_formulas: int | None = None,
         max_size: int = 15,
         functions: Sequence[str] = FUNCTIONS,
         keep_original: bool = True,
@@ -48,6 +51,7 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
         self.verbose = verbose
 
     def _search(self, problem: Problem) -> list[Term]:
-        found = construct(problem, Options.of(self), beside_columns=self.keep_original)
+        options = Options.of(self, len(problem.classes))
+        found = construct(problem, options, beside_columns=self.keep_original)
         self.contributions_ = found.contributions
         return found.terms

@@ -114,20 +114,38 @@ def _quasi_newton(objective: "_Objective", start: FloatArray, control: Control) 
     return objective.at(found.x.reshape(start.shape))[0]
 
 
-class _Objective:
-    """Works through the rows in pieces, so that memory does not grow with rows times classes."""
+def score_covariances(
+    design: FloatArray, labels: Labels, ridges: FloatArray, coefficients: FloatArray
+) -> FloatArray:
+    """For each score, the covariance of its weights with the other scores held fixed."""
+    hessians = np.tile(np.diag(ridges), (len(coefficients), 1, 1))
+    for rows in _pieces(labels, sum(coefficients.shape)):
+        piece = design[:, rows]
+        probabilities, _ = softmax(coefficients @ piece)
+        for hessian, p in zip(hessians, probabilities, strict=True):
+            hessian += (piece * (labels.weights[rows] * p * (1 - p))) @ piece.T
+    return np.linalg.inv(hessians)
 
+
+def wald_losses(coefficients: FloatArray, covariances: FloatArray) -> FloatArray:
+    """The loss that dropping each term would add, were the loss quadratic."""
+    return (coefficients**2 / (2 * covariances.diagonal(axis1=1, axis2=2))).sum(axis=0)
+
+
+def _pieces(labels: Labels, cells_per_row: int) -> Iterator[slice]:
+    """The rows a few at a time, so that memory does not grow with rows times classes."""
+    step = max(1, _CELLS_PER_PIECE // cells_per_row)
+    return (slice(start, start + step) for start in range(0, len(labels.y), step))
+
+
+class _Objective:
     def __init__(self, design: FloatArray, labels: Labels, ridges: FloatArray) -> None:
         self._design, self._labels, self._ridges = design, labels, ridges
-
-    def _pieces(self, cells_per_row: int) -> Iterator[slice]:
-        step = max(1, _CELLS_PER_PIECE // cells_per_row)
-        return (slice(start, start + step) for start in range(0, len(self._labels.y), step))
 
     def at(self, coefficients: FloatArray) -> tuple[Fit, FloatArray]:
         loss, gradient = 0.0, self._ridges * coefficients
         penalty = np.vdot(gradient, coefficients) / 2
-        for rows in self._pieces(sum(coefficients.shape)):
+        for rows in _pieces(self._labels, sum(coefficients.shape)):
             design, weights = self._design[:, rows], self._labels.weights[rows]
             scores, targets = coefficients @ design, self._labels.targets(rows)
             probabilities, normalisers = softmax(scores)
@@ -138,7 +156,7 @@ class _Objective:
     def hessian(self, coefficients: FloatArray) -> FloatArray:
         n_scores, n_terms = coefficients.shape
         hessian = np.diag(np.tile(self._ridges, n_scores))
-        for rows in self._pieces(coefficients.size):
+        for rows in _pieces(self._labels, coefficients.size):
             design, roots = self._design[:, rows], np.sqrt(self._labels.weights[rows])
             probabilities, _ = softmax(coefficients @ design)
             if n_scores == 1:

@@ -3,15 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evofeat.engine import Control
 from evofeat.methods.model import FloatArray
 from evofeat.methods.stagewise.candidates import Candidate
-from evofeat.methods.stagewise.logistic import INTERCEPT_RIDGE, Fit, Labels, fit_logistic, softmax
+from evofeat.methods.stagewise.logistic import (
+    INTERCEPT_RIDGE,
+    Fit,
+    Labels,
+    fit_logistic,
+    score_covariances,
+    softmax,
+    wald_losses,
+)
 from evofeat.methods.stagewise.tuning import T
+
+_SCORES_PER_ROUND = 8
 
 
 class Residuals(NamedTuple):
@@ -21,99 +31,105 @@ class Residuals(NamedTuple):
     curvature: FloatArray
     basis: FloatArray
 
+    def abridged(self, n_free: int) -> "Residuals":
+        """Without the weaker free columns, each of which would cost every candidate a pass."""
+        return self._replace(basis=np.delete(self.basis, slice(1 + T.max_free, 1 + n_free), axis=0))
+
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """A fitted model. ``given`` holds the intercept's row and any columns that come free."""
+    """A fitted model. The ``design`` is a row of ones, any free columns, and then the terms."""
 
     labels: Labels
-    given: FloatArray
+    control: Control
+    design: FloatArray
     terms: tuple[Candidate, ...]
     ridge: float
     fit: Fit
-    control: Control
 
     @classmethod
-    def first(
-        cls, labels: Labels, free: Sequence[FloatArray], ridge: float, control: Control
-    ) -> "Stage":
-        given = np.array([np.ones(len(labels.y)), *free])
-        start = np.zeros((labels.n_scores, len(given)))
+    def first(cls, labels: Labels, control: Control, free: Sequence[FloatArray] = ()) -> "Stage":
+        """With no terms, but with the ``free`` columns, which pay no price and always stay."""
+        design = np.array([np.ones(len(labels.y)), *free])
+        start = np.zeros((labels.n_scores, len(design)))
         start[:, 0] = labels.intercepts()
-        return cls(labels, given, (), ridge, Fit(start, np.inf, np.inf), control).with_terms(())
+        return cls(
+            labels,
+            control,
+            design,
+            (),
+            T.ridge / max(1, len(labels.y) / 500) ** T.ridge_rows,
+            Fit(start, np.inf, np.inf),
+        ).with_terms(())
 
     def with_terms(self, terms: Sequence[Candidate], ridge: float | None = None) -> "Stage":
         """Fit again, starting from this stage's weights."""
-        n_given = len(self.given)
-        known = dict(zip(self.terms, self.fit.coefficients.T[n_given:], strict=True))
+        given, columns = slice(1 + self.n_free), self.fit.coefficients.T
+        known = dict(zip(self.terms, columns[given.stop :], strict=True))
         zeros = np.zeros(self.labels.n_scores)
-        start = np.array(
-            [*self.fit.coefficients.T[:n_given], *(known.get(t, zeros) for t in terms)]
-        ).T
-        stage = replace(self, terms=tuple(terms), ridge=ridge or self.ridge)
+        start = np.array([*columns[given], *(known.get(term, zeros) for term in terms)]).T
+        design = np.vstack([self.design[given], *(term.z for term in terms)])
+        stage = replace(self, design=design, terms=tuple(terms), ridge=ridge or self.ridge)
         return replace(
-            stage, fit=fit_logistic(stage.design, self.labels, stage.ridges, start, self.control)
+            stage, fit=fit_logistic(design, self.labels, stage.ridges, start, self.control)
         )
 
     def without(self, term: Candidate) -> "Stage":
         return self.with_terms([other for other in self.terms if other is not term])
 
     @property
-    def design(self) -> FloatArray:
-        return np.vstack([self.given, *(term.z for term in self.terms)])
+    def n_free(self) -> int:
+        return len(self.design) - len(self.terms) - 1
 
-    @property
+    def ridge_of(self, size: Any) -> Any:
+        """A longer formula was picked from more rivals, so more of its fit is luck."""
+        return self.ridge * size**T.ridge_power
+
+    @cached_property
     def ridges(self) -> FloatArray:
-        own = [self.ridge * term.formula.size**T.ridge_power for term in self.terms]
-        return np.array([INTERCEPT_RIDGE, *[T.base_ridge] * (len(self.given) - 1), *own])
+        own = [self.ridge_of(term.formula.size) for term in self.terms]
+        return np.array([INTERCEPT_RIDGE, *[T.base_ridge] * self.n_free, *own])
 
     @cached_property
     def probabilities(self) -> FloatArray:
         return softmax(self.fit.coefficients @ self.design)[0]
 
+    @property
+    def error_rate(self) -> float:
+        """The share of the rows whose own class gets less than even odds."""
+        return float((np.abs(self.labels.targets() - self.probabilities) > 0.5).any(axis=0).mean())
+
     @cached_property
-    def _residuals(self) -> dict[int, Residuals]:
-        return {}
+    def neediest(self) -> list[int]:
+        """The scores with the largest errors, which are the ones to search for."""
+        errors = np.square(self.labels.targets() - self.probabilities) @ self.labels.weights
+        return np.argsort(-errors, kind="stable")[:_SCORES_PER_ROUND].tolist()
 
-    def residuals(self, score: int) -> Residuals:
-        if score in self._residuals:
-            return self._residuals[score]
-        p, design, weights = self.probabilities[score], self.design, self.labels.weights
-        target = self.labels.targets()[score]
-        slopes, curvature = weights * (target - p), weights * p * (1 - p)
-        weighted = design * curvature
-        whiten = np.linalg.inv(np.linalg.cholesky(weighted @ design.T + np.diag(self.ridges)))
-        if T.loo:
-            reach = ((whiten @ design) ** 2).sum(axis=0)
-            shift = T.loo * slopes * reach / np.maximum(1 - reach * curvature, 0.05)
-            odds = np.log(np.maximum(p, 1e-12) / np.maximum(1 - p, 1e-12)) - shift
-            p = 1 / (1 + np.exp(-odds.clip(-30, 30)))
-            slopes, curvature = weights * (target - p), weights * p * (1 - p)
-            weighted = design * curvature
-            whiten = np.linalg.inv(np.linalg.cholesky(weighted @ design.T + np.diag(self.ridges)))
-        basis = whiten @ weighted
-        if T.project or T.loo:
-            pull = 0 if T.project else self.ridges * self.fit.coefficients[score]
-            slopes = slopes - (whiten @ (design @ slopes - pull)) @ basis
-        self._residuals[score] = Residuals(slopes, curvature, basis)
-        return self._residuals[score]
+    @cached_property
+    def residuals(self) -> dict[int, Residuals]:
+        targets, weights, found = self.labels.targets(), self.labels.weights, {}
+        for score in self.neediest:
+            p = self.probabilities[score]
+            curvature = weights * p * (1 - p)
+            weighted = self.design * curvature
+            root = np.linalg.cholesky(weighted @ self.design.T + np.diag(self.ridges))
+            basis = np.linalg.inv(root) @ weighted
+            found[score] = Residuals(weights * (targets[score] - p), curvature, basis)
+        return found
 
-    def gains(self, z: FloatArray, scores: Sequence[int]) -> FloatArray:
-        """The score test for adding each row of ``z``, taking the scores as independent."""
+    def gains(self, z: np.ndarray, ridges: FloatArray) -> FloatArray:
+        """The score test for adding each row of ``z``, taking the scores one at a time."""
         squares, gains = z * z, []
-        for score in scores:
-            slopes, curvature, basis = (part.astype(z.dtype) for part in self.residuals(score))
+        for residuals in self.residuals.values():
+            slopes, curvature, basis = (part.astype(z.dtype) for part in residuals)
             new = squares @ curvature - np.square(z @ basis.T).sum(axis=1)
-            gains.append((z @ slopes) ** 2 / (2 * (np.maximum(new, 0) + self.ridge)))
+            gains.append((z @ slopes) ** 2 / (2 * (np.maximum(new, 0) + ridges)))
         # What one class gains shows again in the classes that it is confused with.
         return np.maximum(np.max(gains, axis=0), 0.6 * np.sum(gains, axis=0))
 
     def losses_without(self) -> FloatArray:
         """Wald's estimate of the loss that dropping each term would add."""
-        design, losses = self.design, []
-        for p, coefficients in zip(self.probabilities, self.fit.coefficients, strict=True):
-            hessian = (design * (self.labels.weights * p * (1 - p))) @ design.T + np.diag(
-                self.ridges
-            )
-            losses.append(coefficients**2 / (2 * np.linalg.inv(hessian).diagonal()))
-        return np.sum(losses, axis=0)[len(self.given) :]
+        covariances = score_covariances(
+            self.design, self.labels, self.ridges, self.fit.coefficients
+        )
+        return wald_losses(self.fit.coefficients, covariances)[1 + self.n_free :]

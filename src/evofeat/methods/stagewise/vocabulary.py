@@ -35,8 +35,9 @@ class Vocabulary:
         block = table.matrix(rows, ranked)
         columns = np.ascontiguousarray((block.toarray() if sparse.issparse(block) else block).T)
         self.formulas = [table.leaves[leaf] for leaf in ranked]
+        self.leaves = list(self.formulas)
         self.n_plain = len(ranked)
-        self.evidence = evidence[ranked]
+        self.evidence = np.maximum(evidence[ranked] - labels.n_classes, 0)
         self.n_table_leaves = len(evidence)
         self._values = {
             leaf: values
