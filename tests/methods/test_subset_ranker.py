@@ -93,3 +93,10 @@ def test_noise_selects_nothing_and_points_to_min_relevance():
     with pytest.warns(EvofeatWarning, match="min_relevance"):
         ranker = SubsetRanker(**QUICK).fit(X[:, 2:], y)
     assert ranker.subsets_ == ranker.front_ == []
+
+
+def test_a_full_table_is_reported(monkeypatch):
+    monkeypatch.setattr("evofeat.engine.kernels.workspace.MAX_SUBSETS_PER_RUN", 4)
+    with pytest.warns(EvofeatWarning, match="recorded no new ones"):
+        ranker = SubsetRanker(**{**QUICK, "n_runs": 1}).fit(*numeric_table())
+    assert len(ranker.subsets_) == 4

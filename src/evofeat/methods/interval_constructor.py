@@ -91,7 +91,7 @@ class IntervalConstructor(BaseTransformer):
         results = problem.control.run(matrix, tasks)
         formulas = [simplify(from_prefix(result.program, table.leaves)) for result in results]
         self.intervals_ = [
-            class_interval(formula, [c], self.interval, problem)
+            class_interval(table.values(formula), [c], self.interval, problem)
             for c, formula in enumerate(formulas)
         ]
         return formulas

@@ -1,15 +1,16 @@
 """Method 2: a few formulas in place of many columns, built from class-wise projections."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from evofeat.engine import Settings, Task
+from evofeat.engine import Matrix, Program, Settings, Task
 from evofeat.engine.measures import IntervalCount
 from evofeat.engine.measures.interval import Interval
-from evofeat.formula import Formula
 from evofeat.methods.base import BaseTransformer, Problem
+from evofeat.methods.model import Term
 from evofeat.methods.parameters import Rule, number, optional
 from evofeat.methods.published.enriched import EnrichedLeaves
 from evofeat.methods.published.intervals import INTERVAL_RULE, class_interval, describe_intervals
@@ -88,7 +89,7 @@ class IntervalReducer(BaseTransformer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _search(self, problem: Problem) -> list[Formula]:
+    def _search(self, problem: Problem) -> list[Term]:
         labels = problem.classes.tolist()
         singles: list[Group] = [(c,) for c in range(len(labels))]
         groups = singles if self.classes is None else [_group(i, labels) for i in self.classes]
@@ -103,15 +104,32 @@ class IntervalReducer(BaseTransformer):
             Task(IntervalCount(y, group, interval=self.interval), settings, seed)
             for group, seed in zip(groups, problem.seeds(len(groups)), strict=True)
         ]
-        formulas = [leaves.formula(result.program) for result in problem.control.run(matrix, tasks)]
-        self.intervals_ = [
-            class_interval(formula, group, self.interval, problem)
-            for formula, group in zip(formulas, groups, strict=True)
-        ]
-        return formulas
+        terms = []
+        for group, program in zip(groups, _winners(matrix, tasks, problem), strict=True):
+            formula = leaves.formula(program)
+            values = problem.table.values(formula)
+            terms.append(Term.spanning(formula, values))
+            self.intervals_.append(class_interval(values, group, self.interval, problem))
+        return terms
 
     def _details(self) -> list[str]:
         return describe_intervals(self.intervals_)
+
+
+def _winners(matrix: Matrix, tasks: Sequence[Task], problem: Problem) -> Iterator[Program]:
+    """Each run's best program.
+
+    Spelling out projections is slow on a wide table. So under a time limit the runs go a few at
+    a time, which lets that work count, and those that start too late get the plain leaves only.
+    """
+    control = problem.control
+    step = len(tasks) if control.seconds_left == np.inf else control.n_workers
+    plain = range(len(problem.table.leaves))
+    for start in range(0, len(tasks), step):
+        wave = tasks[start : start + step]
+        if control.expired:
+            wave = [replace(task, leaves=plain) for task in wave]
+        yield from (result.program for result in control.run(matrix, wave))
 
 
 def _group(item: Any, labels: list[Any]) -> Group:

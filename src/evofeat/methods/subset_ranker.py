@@ -1,5 +1,6 @@
 """Method 4: every set of columns that the search visits, ranked by relevance."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from evofeat import engine
 from evofeat.engine.measures import ClassSeparation
+from evofeat.engine.subsets import MAX_SUBSETS_PER_RUN
+from evofeat.errors import EvofeatWarning
 from evofeat.formula import Formula, from_prefix, simplify, spell_name
 from evofeat.methods.base import BaseSelector, IntArray, Problem
 from evofeat.methods.parameters import Rule, flag, number, optional, whole
@@ -19,6 +22,10 @@ INITIAL_DEPTH = 5
 ROWS_PER_VALIDATION_ROW = 10
 _SUBSETS_WHEN_LATE = 100
 _SIZES_PRINTED = 10
+_TABLE_FULL = (
+    f"A run visited more than {MAX_SUBSETS_PER_RUN:,} subsets, and recorded no new ones after "
+    "that. Use more runs in place of longer ones, or raise min_relevance."
+)
 
 
 def _is_classifier(value: Any) -> bool:
@@ -107,6 +114,8 @@ class SubsetRanker(BaseSelector):
     def _search(self, problem: Problem) -> Sequence[int]:
         table = problem.table
         results = self._explore(problem)
+        if any(result.subsets and result.subsets.dropped for result in results):
+            warnings.warn(_TABLE_FULL, EvofeatWarning, stacklevel=4)
         front = engine.best_of_each_size(results)
         self.front_ = [
             FrontSubset(*_named(subset, table), any(s.fitness > subset.fitness for s in front[:i]))

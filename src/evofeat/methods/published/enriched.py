@@ -16,6 +16,8 @@ MAX_PROJECTED_LEAVES = 20_000
 MAX_PROJECTED_CELLS = 250_000_000
 # A weight, a leaf, their product and the sum that takes it in.
 _NODES_PER_WEIGHT = 4
+# Past this a formula is nearly all weights, and simplifying it would outlast the search.
+_LONGEST_WORTH_SIMPLIFYING = 5_000
 
 
 class EnrichedLeaves:
@@ -55,7 +57,8 @@ class EnrichedLeaves:
         # Spelling out a projection is slow on a wide table, so only those in use are.
         used = sorted(set(leaves_in(program)))
         renumbered = [used.index(token) if isinstance(token, int) else token for token in program]
-        return simplify(from_prefix(renumbered, [self._leaf(leaf) for leaf in used]))
+        formula = from_prefix(renumbered, [self._leaf(leaf) for leaf in used])
+        return simplify(formula) if formula.size <= _LONGEST_WORTH_SIMPLIFYING else formula
 
     def _leaf(self, leaf: int) -> Formula:
         if leaf < len(self._plain):

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evofeat.engine.measures.interval import ROWS_PER_TRIMMED_ROW, Interval
-from evofeat.formula import Formula
-from evofeat.methods.base import Problem
+from evofeat.methods.base import FloatArray, Problem
 from evofeat.methods.parameters import one_of
 from evofeat.methods.records import ClassInterval
 
@@ -15,10 +14,10 @@ INTERVAL_RULE = one_of("quantile", "normal")
 
 
 def class_interval(
-    formula: Formula, group: Sequence[int], kind: Interval, problem: Problem
+    values: FloatArray, group: Sequence[int], kind: Interval, problem: Problem
 ) -> ClassInterval:
-    """Where ``formula`` puts the training rows whose class is in ``group``."""
-    outputs = np.sort(problem.table.values(formula, np.isin(problem.y, group)))
+    """Where a formula with these training ``values`` puts the classes in ``group``."""
+    outputs = np.sort(values[np.isin(problem.y, group)])
     if kind == "normal" and outputs[0] < outputs[-1]:
         scale = np.abs(outputs).max()
         mean, deviation = (outputs / scale).mean(), (outputs / scale).std(ddof=1)
