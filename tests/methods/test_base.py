@@ -132,6 +132,8 @@ def test_labels_keep_their_type(y):
     ("y", "message"),
     [
         (None, "requires y"),
+        ("city", "not name their column"),
+        (pd.cut([1, 2, 3, 4], 2), r"Interval.*astype\(str\)"),
         ([1, 1, 1, 1], "only one class, 1"),
         ([0.5, 1.5, 2, 3], "continuous, with values such as 0.5"),
         ([0, 1, np.inf, 1], "infinity"),

@@ -108,7 +108,9 @@ def test_the_order_of_the_rows_changes_nothing():
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        ([*map(str, range(30)), "n.a."], "numbers written as text, and words such as 'n.a.'"),
+        ([*map(str, range(30))], "numbers written as text"),
+        ([*"123" * 10, "?", "2"], r"numbers, but also the text '\?' \(first at row 30\)"),
+        ([*np.arange(0.5, 30), "n.a."], "numbers, but also the text 'n.a.'"),
         ([f"2024-01-{day:02}" for day in range(1, 29)], "dates written as text.*to_datetime"),
     ],
 )

@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -60,7 +61,8 @@ def test_every_container_gives_the_same_numbers(convert, mostly_zero):
 
 
 @pytest.mark.parametrize(
-    "convert", [pl.from_pandas, lambda X: X.convert_dtypes(dtype_backend="pyarrow"), np.asarray]
+    "convert",
+    [pl.from_pandas, pa.table, lambda X: X.convert_dtypes(dtype_backend="pyarrow"), np.asarray],
 )
 def test_a_messy_table_reads_the_same_in_any_container(convert):
     X, _ = messy_table()
@@ -144,6 +146,7 @@ def test_an_infinite_value_is_named_with_its_row(convert, mostly_zero):
         (np.empty((0, 3)), "no rows"),
         (pd.DataFrame(index=[0, 1]), "no columns"),
         (np.ones(4), "Expected a 2D table"),
+        (pd.Series([1, 2]), "to_frame"),
         ("data.csv", "pandas.read_csv"),
         ({"a": [1, 2]}, r"pandas.DataFrame\(X\)"),
         ([[1, 2], [3]], "rows of X differ in length"),

@@ -30,6 +30,8 @@ def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, IntArray]:
 
 
 def _as_labels(y: Any) -> np.ndarray:
+    if isinstance(y, str):
+        raise ValueError(f"y must hold the labels, not name their column. Pass X.pop({y!r}).")
     if isinstance(y, pd.Series) and not y.hasnans:
         # Nullable integers and booleans keep their type this way; scikit-learn makes them floats.
         return y.to_numpy()
@@ -50,7 +52,7 @@ def _with_plain_type(classes: np.ndarray) -> np.ndarray:
         kinds = ", ".join(sorted({type(label).__name__ for label in classes}))
         raise ValueError(
             f"Unknown label type: y holds values of type {kinds}. "
-            "Make the labels all text or all whole numbers."
+            "Make the labels all whole numbers, or all text, as with y.astype(str)."
         )
     return plain
 

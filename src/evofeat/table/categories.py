@@ -16,6 +16,7 @@ MIN_CATEGORY_ROWS = 5
 MAX_RARE_CATEGORIES = 10_000
 MIN_IDENTIFIER_VALUES = 10
 MIN_FREE_TEXT_WORDS = 3
+MIN_VALUES_WITH_STRAY = 3
 MOSTLY = 0.9
 _SAMPLE_VALUES = 1_000
 _DATE = r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})($|[ T])"
@@ -26,7 +27,7 @@ def category_column(series: pd.Series, name: str, *, declared: bool, forced: boo
     n_rows = len(series)
     has_gaps = counts.total() < n_rows
     if not declared and not isinstance(series.dtype, pd.CategoricalDtype):
-        _warn_if_not_words(counts, name)
+        _warn_if_not_words(series, counts, name)
     # Ties go by value, so that the order of the rows changes nothing.
     by_frequency = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
     min_rows = 1 if forced else min(MIN_CATEGORY_ROWS, max(n_rows // 20, 1))
@@ -76,16 +77,21 @@ def _reason_to_set_aside(counts: Counter[Category], n_rows: int, declared: bool)
     return "identifier" if 2 * len(counts) > n_rows else None
 
 
-def _warn_if_not_words(counts: Counter[Category], name: str) -> None:
+def _warn_if_not_words(series: pd.Series, counts: Counter[Category], name: str) -> None:
     """One stray word makes a whole numeric column text, which is seldom what the user meant."""
-    if len(counts) < MIN_IDENTIFIER_VALUES:
+    if len(counts) < MIN_VALUES_WITH_STRAY:
         return
-    values = pd.Series(_sample(counts), dtype=str)
+    sample = _sample(counts)
+    values, rows = pd.Series(sample, dtype=str), [counts[value] for value in sample]
     is_number = pd.to_numeric(values, errors="coerce").notna()
-    if is_number.mean() >= MOSTLY:
-        words = "" if is_number.all() else f", and words such as {values[~is_number].iloc[0]!r}"
-        held, converter = f"numbers written as text{words}", "to_numeric"
-    elif values.str.match(_DATE).mean() >= MOSTLY:
+    has_many_values = len(counts) >= MIN_IDENTIFIER_VALUES
+    if is_number.all() and has_many_values:
+        held, converter = "numbers written as text", "to_numeric"
+    elif not is_number.all() and np.average(is_number, weights=rows) >= MOSTLY:
+        word = values[~is_number].iloc[0]
+        row = np.argmax(series.astype(str) == word)
+        held, converter = f"numbers, but also the text {word!r} (first at row {row})", "to_numeric"
+    elif has_many_values and values.str.match(_DATE).mean() >= MOSTLY:
         held, converter = "dates written as text", "to_datetime"
     else:
         return

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 MAX_COLUMNS = 1_000_000
@@ -155,7 +156,8 @@ class PolarsSource(Source):
 
     def block(self, positions: np.ndarray, rows: Rows = ALL_ROWS) -> np.ndarray:
         columns = [
-            self.data.to_series(position).to_numpy()[rows] for position in positions.tolist()
+            self.data.to_series(position).cast(float).to_numpy()[rows]
+            for position in positions.tolist()
         ]
         return np.array(columns, dtype=np.float64).T
 
@@ -175,6 +177,10 @@ def open_source(X: Any) -> Source:
         return X
     if isinstance(X, pd.DataFrame):
         return PandasSource(X)
+    if isinstance(X, pa.Table):
+        return PandasSource(X.to_pandas())
+    if isinstance(X, pd.Series):
+        raise ValueError("Expected a 2D table, got a Series. Reshape your data with X.to_frame().")
     # Polars is optional, and a user who has one of its frames has imported it.
     if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame | polars.LazyFrame):
         if isinstance(X, polars.LazyFrame):
