@@ -16,6 +16,8 @@ from evofeat.methods.model import Model
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 100_000_000
+MAX_CONTAINERS = 5_000_000
+"""Above any model within the size limit. Parsed, an empty list takes 20 times its text."""
 MAX_REASON_LENGTH = 300
 
 _LIMIT = f"the limit of {MAX_FILE_BYTES // 10**6} MB for a model file"
@@ -58,10 +60,11 @@ def _open(path: StrPath, build: Callable[[Document], T]) -> T:
 def _read(path: Path) -> bytes:
     if path.is_dir():
         raise ValueError(f"{path} is a folder. Give the name of a model file.")
-    if path.stat().st_size <= MAX_FILE_BYTES:
+    # A pipe has no size to look at beforehand.
+    size = path.stat().st_size if path.is_file() else MAX_FILE_BYTES
+    if size <= MAX_FILE_BYTES:
         with path.open("rb") as stream:
-            # A pipe has no size to look at beforehand.
-            content = stream.read(MAX_FILE_BYTES + 1)
+            content = stream.read(size + 1)
         if len(content) <= MAX_FILE_BYTES:
             return content
     raise ValueError(f"{path} is larger than {_LIMIT}. Check that it is the right file.")
@@ -70,6 +73,11 @@ def _read(path: Path) -> bytes:
 def _parse(content: bytes, path: StrPath) -> Any:
     if not content.strip():
         raise ValueError(f"{path} is empty. {_REMEDY}")
+    if content.count(b"[") + content.count(b"{") > MAX_CONTAINERS:
+        raise ValueError(
+            f"{path} has over {MAX_CONTAINERS:,} lists and objects, the limit for a model file. "
+            "Check that it is the right file."
+        )
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:
