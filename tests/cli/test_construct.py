@@ -63,7 +63,7 @@ def test_finding_nothing_is_said_in_plain_words(evofeat, boxes):
     code, out, _ = evofeat(f"{BOXES} --ignore width,height {QUICK} -o m.json --report r.html")
     assert code == 0
     assert "No formula was found." in out
-    assert "Nothing was found." in out or "The formulas do not help." in out
+    assert "Nothing was found." in out or "The formulas do not" in out
     assert load("m.json").formulas_ == []
 
 

@@ -28,6 +28,7 @@ def no_search(monkeypatch):
         (f"{BOXES} --max-size 9999", "--max-size must be"),
         (f"{BOXES} --method interval --max-formulas 2", "has no use for --max-formulas"),
         (f"{BOXES} --test gone.csv", "gone.csv"),
+        (f"{BOXES} --test ./boxes.csv", "names the training table"),
         (f"{BOXES} --group size", "same column"),
         (f"{BOXES} -o boxes.csv", "would overwrite the input"),
         (f"{BOXES} --report ./boxes.csv", "would overwrite the input"),

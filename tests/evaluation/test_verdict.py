@@ -20,6 +20,13 @@ def test_a_gap_counts_only_if_it_exceeds_the_spread_of_the_folds():
     assert compare(base + 0.001, base, overlap=0.25) == "same"
 
 
+def test_a_large_gap_that_could_be_luck_is_not_called_level():
+    ours, forest = ("estimator", "original"), ("forest", "original")
+    samples = {ours: [0.6, 0.9], forest: [0.85, 0.85]}
+    evidence = Evidence("classifier", "f1", {ours: 0.75, forest: 0.85}, samples, 1, "", False)
+    assert evidence.standing(ours, forest) == "not clearly below"
+
+
 def test_equal_models_are_seldom_told_apart():
     scores = np.random.default_rng(0).normal(0.8, 0.03, size=(400, 2, 5))
     claims = [compare(ours, theirs, overlap=0.25) == "better" for ours, theirs in scores]

@@ -24,12 +24,15 @@ from evofeat.engine import clock, supervised
 from evofeat.errors import EvofeatWarning, NothingFoundWarning
 from evofeat.evaluation import Evaluation
 from evofeat.evaluation.comparison import Comparison
+from evofeat.evaluation.metrics import choose_metrics
 from evofeat.evaluation.splits import Labelled, labelled, plan_folds, plan_holdout
 from evofeat.io.atomic import check_writable, write_text
 from evofeat.methods.model import remember_missing
 
 # With little time, the model comes before its scores: it gets this long, or half of what is left.
 SHORTEST_SEARCH_SECONDS = 1.0
+# A stopped search still has to check and fit what it found.
+LONE_SEARCH_SHARE = 0.9
 REPORT_SECONDS = 0.4
 
 
@@ -48,7 +51,7 @@ class Fitting:
     def read(self) -> None:
         """Read the table, and refuse now whatever would otherwise fail after the search."""
         args, step = self._args, self._supervisor.step
-        _check_outputs(args)
+        _check_paths(args)
         self.estimator = step("Starting", self._load_code)
         self.dataset = step("Reading", lambda: reading.read_data(args))
         for line in self.dataset.notes:
@@ -143,8 +146,8 @@ class Fitting:
         if self._was_hurried or self._supervisor.interrupted:
             return "The search was stopped before anything stood out from chance."
         if getattr(self.estimator, "keep_original", False):
-            return "Nothing adds more than chance would to a logistic regression on the columns."
-        return "Nothing in these columns predicts the label better than chance would."
+            return "The search met nothing that improves a logistic regression on the columns."
+        return "The search met nothing that predicts the label better than chance would."
 
     def as_json(self, found: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -171,11 +174,13 @@ class Fitting:
         if args.test is not None:
             test = reading.read_test(args, self.dataset)
             for line in test.notes:
-                self._terminal.note(line)
+                if line not in self.dataset.notes:
+                    self._terminal.note(line)
             plan = plan_holdout(self._data, Labelled(test.X, np.asarray(test.y)))
         elif args.folds:
             plan = plan_folds(self._data, args.folds, self.dataset.groups, args.seed)
         else:
+            choose_metrics(args.metric, self._data.y)  # A slip is refused even if it does no harm.
             return None
         return Comparison(clone(self.estimator), plan, args.metric)
 
@@ -183,7 +188,7 @@ class Fitting:
         """An even share of the time with the folds, so that their scores speak for this model."""
         left = self._supervisor.seconds_left - (REPORT_SECONDS if self._args.report else 0)
         if self._comparison is None:
-            return left
+            return LONE_SEARCH_SHARE * left
         share = left / (self._comparison.n_folds + 1)
         return max(share, min(SHORTEST_SEARCH_SECONDS, left / 2))
 
@@ -196,7 +201,9 @@ class Fitting:
         self._terminal.warn(text)
 
 
-def _check_outputs(args: argparse.Namespace) -> None:
+def _check_paths(args: argparse.Namespace) -> None:
+    if args.test is not None and Path(args.test).resolve() == Path(args.data).resolve():
+        raise ValueError("--test names the training table. Give it other rows, or use --folds.")
     inputs = [path for path in (args.data, args.test) if path is not None]
     outputs = [path for path in (args.output, args.report) if path is not None]
     for path in outputs:

@@ -103,7 +103,8 @@ def _show(
             "Columns can explain each other, so do not drop them all: ",
             "evofeat select --method nonredundant keeps enough of them.",
         )
-    if rest := found[len(redundant) :][:N_RUNNERS_UP]:
+    rest = found[len(redundant) :][:N_RUNNERS_UP]
+    if rest := [each for each in rest if each.score > 0 or len(found) == 1]:
         terminal.heading("Best of the rest" if redundant else "Closest")
         _show_table(terminal, rest)
 

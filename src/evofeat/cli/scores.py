@@ -10,7 +10,7 @@ _VERDICT_STYLES = {"better": "bold green", "worse": "bold yellow", "chance": "bo
 
 def show_comparison(terminal: Terminal, evaluation: Evaluation) -> None:
     """The table of scores, and what it comes to."""
-    spread = ", mean ± standard deviation" if len(evaluation.estimators) > 1 else ""
+    spread = ", mean ± s.d." if len(evaluation.estimators) > 1 else ""
     terminal.heading("Scores on unseen rows", evaluation.protocol + spread)
     header, *rows = wording.comparison_table(evaluation)
     cells = [

@@ -87,7 +87,9 @@ def _show_selection(
         "".join("rwrr"[place] for place in present),
         at_most=MAX_COLUMNS,
     )
-    if runners_up := [each for each in ranking[len(kept) :] if each.score][:N_RUNNERS_UP]:
+    if runners_up := [
+        each for each in ranking[len(kept) :][:N_RUNNERS_UP] if round(each.score or 0, decimals) > 0
+    ]:
         listed = ", ".join(f"{each.column} ({each.score:.{decimals}f})" for each in runners_up)
         terminal.line(styled(f"Best of the rest: {listed}", "dim"), indent=2)
     if stability and stability.index is not None:

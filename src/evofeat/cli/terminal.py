@@ -72,6 +72,11 @@ class Terminal:
         """Whether the reader of standard output has gone, as `head` does."""
         return self.out.quiet
 
+    @property
+    def width(self) -> int:
+        """The length at which a line of results is wrapped."""
+        return _prose_width(self.out)
+
     def close_output(self) -> None:
         self.out.on_broken_pipe()
 
@@ -90,7 +95,11 @@ class Terminal:
 
     def heading(self, title: str, remark: str = "") -> None:
         self.out.print()
-        self.line(styled(title, "bold"), styled(f"  {remark}" if remark else "", "dim"))
+        if len(title) + len(remark) + 2 <= self.width:
+            self.line(styled(title, "bold"), styled(f"  {remark}", "dim"))
+        else:
+            self.line(styled(title, "bold"))
+            self.line(styled(remark, "dim"))
 
     def table(
         self,
@@ -131,9 +140,12 @@ class Terminal:
         self.source(json.dumps(_jsonable(document), indent=2, allow_nan=False))
 
 
+def _prose_width(console: Console) -> int:
+    return min(console.width, _PROSE_WIDTH) if console.width < _UNWRAPPED else _UNWRAPPED
+
+
 def _prose(console: Console, text: Text, indent: int = 0) -> None:
-    width = min(console.width, _PROSE_WIDTH) if console.width < _UNWRAPPED else _UNWRAPPED
-    for line in text.wrap(console, max(width - indent, 1)):
+    for line in text.wrap(console, max(_prose_width(console) - indent, 1)):
         line.rstrip()
         console.print(Text(" " * indent) + line, soft_wrap=True)
 

@@ -137,7 +137,7 @@ def _search_ever_deeper(
     x: np.ndarray, others: pd.DataFrame, options: dict[str, Any]
 ) -> list[Redundancy]:
     """Left to itself, the search buries a simple law under terms that add next to nothing."""
-    present = {
+    present: dict[str, Any] = {
         parameter: [name for name in options.get(parameter) or () if name in others]
         for parameter in ("categorical_features", "never_set_aside")
     }

@@ -15,6 +15,9 @@ CONFIDENCE = 0.95
 # Folds that happen to agree exactly do not make a smaller gap than this worth a claim.
 SMALLEST_GAP = 0.005
 
+# A larger gap than this is not called level, even if it could be luck.
+LARGEST_LEVEL_GAP = 0.02
+
 Gap = Literal["better", "same", "worse"]
 
 _NAMES: dict[ModelName, str] = {
@@ -22,6 +25,7 @@ _NAMES: dict[ModelName, str] = {
     "logistic": "logistic regression",
     "forest": "a random forest",
 }
+_STANDINGS = ("above", "not clearly above", "level with", "not clearly below", "below")
 _CHANGES: dict[Gap, str] = {
     "better": "rises from {change} for {model}",
     "same": "shows no clear change for {model} ({change})",
@@ -64,6 +68,13 @@ class Evidence:
     def gap(self, ours: Contender, theirs: Contender) -> Gap:
         return compare(self.samples[ours], self.samples[theirs], self.overlap)
 
+    def standing(self, ours: Contender, theirs: Contender) -> str:
+        """One of `_STANDINGS`."""
+        gap, lead = self.gap(ours, theirs), self.means[ours] - self.means[theirs]
+        if gap == "same" and abs(lead) <= LARGEST_LEVEL_GAP:
+            return "level with"
+        return ("not clearly " if gap == "same" else "") + ("above" if lead > 0 else "below")
+
     def score(self, contender: Contender) -> str:
         return format_score(self.means[contender])
 
@@ -96,31 +107,34 @@ def _no_better_than_chance(evidence: Evidence, best: Contender) -> Verdict:
     )
     if evidence.metric == "accuracy" and evidence.means[_MAJORITY] > 0.75:
         detail += " With classes this uneven, judge by balanced accuracy or ROC AUC instead."
-    return Verdict("chance", f"{capitalised(evidence.subject)} do not help.", detail)
+    claim = "do not help"
+    if evidence.standing(best, _MAJORITY) == "not clearly above":
+        claim = "do not clearly help"
+        detail += " The gap could be luck; more rows or more folds may settle it."
+    return Verdict("chance", f"{capitalised(evidence.subject)} {claim}.", detail)
 
 
 def _judge_classifier(evidence: Evidence) -> Verdict:
     ours: Contender = ("estimator", "original")
     gaps = {model: evidence.gap(ours, (model, "original")) for model in _NAMES}
+    standings = {model: evidence.standing(ours, (model, "original")) for model in _NAMES}
     clauses = []
-    for gap, phrase in (("better", "above"), ("same", "level with"), ("worse", "below")):
+    for phrase in _STANDINGS:
         rivals = [
             f"{_NAMES[model]} ({evidence.score((model, 'original'))})"
             for model in _NAMES
-            if gaps[model] == gap
+            if standings[model] == phrase
         ]
         clauses += [f"{phrase} {joined(rivals)}"] if rivals else []
     detail = (
         f"Their {metric_label(evidence.metric)} on unseen rows, {evidence.score(ours)}, is "
-        f"{', and '.join(clauses)}."
+        f"{'; '.join(clauses)}."
     )
-    if "same" in gaps.values():
-        detail += " Level means that the gap could be luck."
-    outcome, claim = _classifier_claim(gaps)
+    outcome, claim = _classifier_claim(gaps, standings["forest"])
     return Verdict(outcome, f"{capitalised(evidence.subject)} {claim}.", detail)
 
 
-def _classifier_claim(gaps: Mapping[ModelName, Gap]) -> tuple[Outcome, str]:
+def _classifier_claim(gaps: Mapping[ModelName, Gap], to_forest: str) -> tuple[Outcome, str]:
     """The formulas help if they beat both of the other models that a person can read."""
     readable: tuple[ModelName, ...] = ("logistic", "tree")
     for model in readable:
@@ -129,13 +143,13 @@ def _classifier_claim(gaps: Mapping[ModelName, Gap]) -> tuple[Outcome, str]:
     if all(gaps[model] == "better" for model in readable):
         return "better", {
             "better": "beat every baseline, even a random forest",
-            "same": "beat the simple models and are level with a random forest",
+            "same": f"beat the simple models and are {to_forest} a random forest",
             "worse": "beat the simple models, but not a random forest",
         }[gaps["forest"]]
     level = _NAMES[next(model for model in readable if gaps[model] == "same")]
     return "same", {
         "better": f"beat a random forest, but not clearly {level}",
-        "same": f"are level with a random forest, but not clearly better than {level}",
+        "same": f"are {to_forest} a random forest, and no clear gain on {level}",
         "worse": f"are no clear gain on {level}, and a random forest does better",
     }[gaps["forest"]]
 
@@ -150,11 +164,12 @@ def _judge_features(evidence: Evidence, ours: Sequence[Contender]) -> Verdict:
 
     helped = joined([_NAMES[key[0]] for key, gap in gaps.items() if gap == "better"])
     hurt = joined([_NAMES[key[0]] for key, gap in gaps.items() if gap == "worse"])
-    outcome, claim = _features_claim(evidence.kind, helped, hurt)
+    is_level = all(evidence.standing(key, (key[0], "original")) == "level with" for key in ours)
+    outcome, claim = _features_claim(evidence.kind, helped, hurt, is_level)
     return Verdict(outcome, f"{capitalised(evidence.subject)} {claim}.", detail)
 
 
-def _features_claim(kind: Kind, helped: str, hurt: str) -> tuple[Outcome, str]:
+def _features_claim(kind: Kind, helped: str, hurt: str, is_level: bool) -> tuple[Outcome, str]:
     if helped and hurt:
         return "same", f"help {helped} but hurt {hurt}"
     if kind == "selector":
@@ -162,7 +177,8 @@ def _features_claim(kind: Kind, helped: str, hurt: str) -> tuple[Outcome, str]:
             return "better", f"do better than all the columns, for {helped}"
         if hurt:
             return "worse", f"do worse than all the columns, for {hurt}"
-        return "same", "are level with all the columns"
+        standing = "level with" if is_level else "not clearly better or worse than"
+        return "same", f"are {standing} all the columns"
     if helped:
         return "better", f"help {helped}"
     if hurt:
