@@ -12,7 +12,8 @@ _BARS = "<mrow><mo>|</mo><mrow>$a</mrow><mo>|</mo></mrow>"
 
 
 def _text(text: str) -> str:
-    return f"<mtext>{escape(visible(text))}</mtext>"
+    # Browsers take <mtext> for space, and then misplace the gaps around a sign next to it.
+    return f'<mi mathvariant="normal">{escape(visible(text))}</mi>'
 
 
 def _number(number: float) -> str:

@@ -158,7 +158,7 @@ class _Rewriter:
         """The rules of the operators that ignore their operand's sign."""
         if _is_indicator(a) or (operator == "abs" and a.bounds.low >= 0):
             return a
-        inner = a.operands[0] if a.token == "abs" else a.negated
+        inner = a.operands[0] if a.token == "abs" else self._opposite(a)
         return self.apply(operator, inner) if inner else None
 
 

@@ -121,6 +121,10 @@ def _in_range(number: float) -> float:
     return min(max(number, -LARGEST), LARGEST) + 0.0
 
 
+def from_leaf(leaf: Leaf) -> Formula:
+    return _from_tokens([leaf])
+
+
 def column(name: str) -> Formula:
     return _from_tokens([Leaf("number", str(name))])
 

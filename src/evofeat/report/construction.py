@@ -16,6 +16,7 @@ from evofeat.report.run import Run
 from evofeat.table import Column
 
 MAX_CHARTED = 40
+MAX_TITLE_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class Card:
     interval: ClassInterval | None
     n_folds_alike: int | None
     distribution: Distribution | None
+
+    @property
+    def title(self) -> str:
+        """For an axis."""
+        title = f"{self.name}: {self.term.formula}"
+        return title if len(title) <= MAX_TITLE_LENGTH else self.name
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Formulas as MathML that fits the page.
 
 A browser never breaks a ``<math>`` element over lines. So each term of a sum is an element of its
-own, and the style sheet shrinks the type until the widest of them fits.
+own, a part that would make a term too wide gets a letter and a line to itself, and the style sheet
+shrinks the type until the widest term fits.
 """
 
 from dataclasses import dataclass
@@ -10,34 +11,71 @@ from xml.etree import ElementTree
 
 from markupsafe import Markup
 
-from evofeat.formula import Formula, mathml_terms
+from evofeat.formula import Formula, apply, column, constant, fold, mathml, mathml_terms
+from evofeat.formula.operators import ADDITIVE
+from evofeat.formula.value import from_leaf
 
-MAX_NODES = 150
-# In em. A wider term would be too small to read, even across the whole page.
-MAX_WIDTH = 75
-MAX_TOTAL_WIDTH = 400
-HALF_PAGE = 28
+MAX_NODES = 400
+MAX_WIDTH = 32  # In em: what a phone can show in small type.
+# Mathematical italic capitals, which do not look like the name of a column.
+LETTERS = [chr(code) for code in range(0x1D434, 0x1D434 + 12)]
 
 
 @dataclass(frozen=True)
 class Typeset:
-    mathml: Markup
+    lines: list[tuple[str, Markup]]
+    """The formula, with no letter, then each part that a letter stands for."""
     width: float
     """Of the widest term, in em."""
     is_wide: bool
     """Whether it needs the whole width of the page, with no chart beside it."""
 
+    @property
+    def fits_a_phone(self) -> bool:
+        """Long names can leave a term too wide. The limit allows for a sign before the term."""
+        return self.width <= MAX_WIDTH + 2
+
 
 def typeset(formula: Formula) -> Typeset | None:
     """None for a formula that is easier to read as text, which can break anywhere."""
-    if formula.size > MAX_NODES:
+    if formula.size > MAX_NODES or set(LETTERS) & set(formula.columns):
         return None
-    terms = mathml_terms(formula)
-    widths = [_width(ElementTree.fromstring(term)) for term in terms]
-    if max(widths) > MAX_WIDTH or sum(widths) > MAX_TOTAL_WIDTH:
+    whole, parts = split(formula)
+    if len(parts) > len(LETTERS):
         return None
-    is_wide = max(widths) > HALF_PAGE or sum(widths) > 3 * HALF_PAGE
-    return Typeset(Markup("".join(terms)), round(max(widths), 1), is_wide)
+    terms = [mathml_terms(each) for each in (whole, *parts)]
+    widths = [_width(ElementTree.fromstring(term)) for line in terms for term in line]
+    if max(widths) > 2 * MAX_WIDTH:
+        return None
+    lines = [
+        (letter, Markup("".join(own))) for letter, own in zip(["", *LETTERS], terms, strict=False)
+    ]
+    return Typeset(lines, round(max(widths), 1), is_wide=sum(widths) > 3 * MAX_WIDTH)
+
+
+def split(formula: Formula) -> tuple[Formula, list[Formula]]:
+    """The formula with LETTERS for its widest parts, and those parts, innermost first."""
+    parts: dict[Formula, int] = {}
+
+    def lettered(part: Formula) -> Formula:
+        return column(LETTERS[parts.setdefault(part, len(parts)) % len(LETTERS)])
+
+    def fitted(operator: str, operands: list[Formula]) -> Formula:
+        if operator in ADDITIVE:
+            # A line may break before the sign, so only the new term has to fit.
+            left, right = operands
+            is_too_wide = right.size > 1 and _width_of(right) > MAX_WIDTH
+            return apply(operator, left, lettered(right) if is_too_wide else right)
+        for place in sorted(range(len(operands)), key=lambda place: -_width_of(operands[place])):
+            if operands[place].size > 1 and _width_of(apply(operator, *operands)) > MAX_WIDTH:
+                operands[place] = lettered(operands[place])
+        return apply(operator, *operands)
+
+    return fold(formula, from_leaf, constant, fitted), list(parts)
+
+
+def _width_of(formula: Formula) -> float:
+    return _width(ElementTree.fromstring(mathml(formula)))
 
 
 def _width(element: ElementTree.Element) -> float:

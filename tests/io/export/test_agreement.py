@@ -101,5 +101,5 @@ def test_no_layer_misses_an_operator(database, name):
     assert simplify(Formula.parse(str(formula))) == formula
     assert {str(symbol) for symbol in formula.to_sympy().free_symbols} == set(formula.columns)
     for column_name in formula.columns:
-        assert f"<mtext>{column_name}</mtext>" in mathml(formula)
+        assert f">{column_name}</mi>" in mathml(formula)
         assert rf"\text{{{column_name}}}" in export(model, "latex")

@@ -77,7 +77,7 @@ def log_axis(low: float, high: float, knee: float) -> Axis:
     if len(chosen) < 2:
         return linear_axis(low, high)
     marks = tuple((float(value), _label(value)) for value in sorted(chosen))
-    return Axis(low, high, marks, knee, note="logarithmic scale")
+    return Axis(low, high, marks, knee, note="log scale")
 
 
 def axis_for(values: NDArray[np.float64]) -> Axis:

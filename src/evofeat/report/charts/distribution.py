@@ -9,6 +9,7 @@ from evofeat.report.charts.axis import Axis, axis_for
 from evofeat.report.charts.classes import ClassSample
 
 FEWEST_BINS, MOST_BINS = 20, 50
+NARROWEST_BAR = 1.5
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,11 @@ def _shares(values: NDArray[np.float64], axis: Axis) -> list[tuple[float, float]
 def _bin_edges(positions: NDArray[np.float64], n_bins: int) -> NDArray[np.float64]:
     """Even bins, or a bar on each value when there are few, as even bins would show false gaps."""
     distinct = np.unique(positions)
-    if len(distinct) > n_bins:
+    gap = np.diff(distinct).min(initial=100)
+    if gap < NARROWEST_BAR:
         return np.linspace(0, 100, n_bins + 1)
-    reach = min(2.0, 0.45 * np.diff(distinct).min(initial=100))
-    return np.column_stack([distinct - max(reach, 0.004), distinct + max(reach, 0.004)]).ravel()
+    reach = min(2.0, 0.45 * gap)
+    return np.column_stack([distinct - reach, distinct + reach]).ravel()
 
 
 def _outline(edges: NDArray[np.float64], heights: NDArray[np.intp]) -> str:
