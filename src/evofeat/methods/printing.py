@@ -7,7 +7,7 @@ from evofeat.formula import leaves, mathml_terms, spell_name, spell_number
 from evofeat.formula.spelling import visible
 from evofeat.methods.model import Head, Model
 
-LINE_WIDTH = 88
+LINE_WIDTH = 78
 MAX_LISTED = 30
 
 
