@@ -48,9 +48,9 @@ def test_programs_match_their_twin_whatever_the_cache_holds(batch, exact, is_spa
     X = table(21)
     matrix = Matrix(sparse.csr_array(X) if is_sparse else X, exact=exact)
     # Repeats, and programs built on earlier ones, come partly from the cache.
-    batch = [*batch, *[("sub", *first, *second) for first in batch for second in batch]] * 3
-    expected = {program: naive.output(program, X.astype(matrix.dtype)) for program in set(batch)}
-    assert_array_equal(outputs(matrix, batch), [expected[program] for program in batch])
+    batch = [*batch, *[("sub", *first, *second) for first in batch for second in batch]]
+    expected = [naive.output(program, X.astype(matrix.dtype)) for program in batch]
+    assert_array_equal(outputs(matrix, batch * 5), expected * 5)
 
 
 @pytest.mark.parametrize("is_sparse", [False, True])

@@ -18,7 +18,9 @@ from tests.engine import naive
 def labelled_outputs(draw):
     """Class sizes lie on both sides of a vector's length and of each step in the interval."""
     sizes = draw(
-        st.lists(st.sampled_from([1, 2, 15, 16, 17, 200, 201, 401, 900]), min_size=2, max_size=4)
+        st.lists(
+            st.sampled_from([1, 2, 15, 16, 17, 200, 201, 401, 900, 3000]), min_size=2, max_size=4
+        )
     )
     rng = np.random.default_rng(draw(st.integers(0, 1000)))
     y = np.repeat(np.arange(len(sizes)), sizes)

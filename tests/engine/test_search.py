@@ -171,3 +171,30 @@ def test_a_full_table_of_subsets_counts_what_it_turns_away(monkeypatch):
     result = search(subset_threshold=0.0)
     assert len(merge_subsets([result])) == 5
     assert result.subsets.dropped > 0
+
+
+@pytest.mark.parametrize("size_price", [0, 1e-3])
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_racing_finds_a_law_with_less_work_and_reports_its_true_fitness(is_sparse, size_price):
+    rng = np.random.default_rng(0)
+    tall = rng.normal(size=(9000, 6))
+    law = tall[:, 0] * tall[:, 1] + tall[:, 2]
+    target = law + rng.normal(size=len(law))
+    settings = Settings(generations=15, size_price=size_price)
+    table = sparse.csr_array(tall) if is_sparse else tall
+    heats = Correlation(target).heats()
+    assert [heat.n_rows for heat in heats] == [512, 4096]
+
+    raced = search(settings, target=target, table=table, heats=heats)
+    score = naive.r_squared(naive.output(raced.program, tall), target)
+    assert raced.fitness == pytest.approx(score - size_price * len(raced.program), abs=1e-12)
+    assert score > naive.r_squared(law, target) - 0.005
+    assert raced.operations < search(settings, target=target, table=table).operations / 3
+
+
+def test_first_programs_skip_the_heats():
+    # The second column is the better one, except on the rows of the heat.
+    target = np.r_[X[:20, 0], X[20:, 1]]
+    settings = Settings(population_size=2, generations=0)
+    heats = [Correlation(target[:20])]
+    assert search(settings, target=target, first_programs=[(0,), (1,)], heats=heats).program == (1,)

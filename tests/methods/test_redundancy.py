@@ -16,9 +16,10 @@ def others():
     return pd.DataFrame({"X1": rng.normal(0, np.sqrt(2), 10_000), "X2": rng.normal(size=10_000)})
 
 
-def test_a_noisy_product_is_redundant_though_uncorrelated(others):
+@pytest.mark.parametrize("racing", [False, True])
+def test_a_noisy_product_is_redundant_though_uncorrelated(others, racing):
     x = -3 * others.X1 * others.X2 + 2 + np.random.default_rng(1).uniform(-1, 1, len(others))
-    found = redundancy(x, others, random_state=0)
+    found = redundancy(x, others, racing=racing, random_state=0)
     assert others.corrwith(x).abs().max() < 0.05
     assert found.score >= 0.97
     assert r2_score(x, found.formula(others)) == pytest.approx(found.score, abs=1e-6)

@@ -20,7 +20,7 @@ from evofeat.engine.task import Result, Task
 try:
     import distributed
 except ImportError as error:
-    raise ImportError("A cluster needs Dask: pip install 'evofeat[dask]'.") from error
+    raise ImportError("A cluster needs Dask: pip install distributed.") from error
 
 _SECONDS_TO_CONNECT = 4
 _SECONDS_BETWEEN_CHECKS = 0.1

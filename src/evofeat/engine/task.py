@@ -30,6 +30,12 @@ class Task:
     n_best: int = 1
     validation: Measure | None = None
     """The score that the "earned" depth rule consults."""
+    heats: Sequence[Measure] = ()
+    """The measure on ever longer runs of the first rows, which must be in random order.
+
+    A child is scored on all rows only if it beats the best program so far in every heat. Otherwise
+    its score is an estimate, so with heats only the first of ``Result.best`` is exact.
+    """
     subset_threshold: float | None = None
     """If set, keep the best program of each feature set that scores above it."""
 
@@ -56,7 +62,7 @@ class Result:
     evaluations: int
     """Programs actually computed; one seen before is not computed again."""
     operations: int
-    """Operators actually applied to the rows."""
+    """Operators actually applied, times the rows of each."""
     mean_size: float
     """Of the last population."""
     finished: bool

@@ -9,7 +9,7 @@ import pandas as pd
 from evofeat.engine import Control, Matrix
 from evofeat.methods.base.verbose import ProgressPrinter
 from evofeat.methods.model import FloatArray
-from evofeat.methods.parameters import check_parameters, number, optional, random_generator
+from evofeat.methods.parameters import check_parameters, flag, number, optional, random_generator
 from evofeat.methods.published.prediction import (
     best_prediction,
     is_constant,
@@ -31,6 +31,7 @@ def redundancy(
     generations: int = 50,
     max_depth: int = 6,
     functions: Sequence[str] = ARITHMETIC,
+    racing: bool = False,
     categorical_features: Any = None,
     never_set_aside: Any = None,
     time_limit: float | None = None,
@@ -49,6 +50,10 @@ def redundancy(
         Stop as soon as the score is above this.
     n_runs, population_size, generations, max_depth, functions
         The search, as published by default.
+    racing : bool
+        Score a program on all the rows only if it beats the best so far on a sample of them.
+        On tall tables this is many times as fast, but it is not the published search, and it can
+        miss a formula that explains only a few percent of the variance.
 
     Returns
     -------
@@ -57,7 +62,7 @@ def redundancy(
         correlation on these rows. Chance alone makes it positive, and high on few rows.
     """
     parameters = dict(locals())
-    check_parameters(parameters, {"threshold": optional(number(0, 1))})
+    check_parameters(parameters, {"threshold": optional(number(0, 1)), "racing": flag})
     printer = ProgressPrinter("redundancy") if verbose else None
     control = Control(n_jobs=n_jobs, time_limit=time_limit, progress=printer)
     table = Table.learn(_as_table(others), categorical_features, never_set_aside)
@@ -67,9 +72,11 @@ def redundancy(
     budget = Budget(population_size, generations, max_depth, functions)
     settings = prediction_settings(budget, threshold)
     leaves = range(len(table.leaves))
-    seeds = random_generator(random_state).integers(2**63, size=n_runs).tolist()
-    tasks = [prediction_task(target, leaves, settings, seed) for seed in seeds]
-    results = control.run(Matrix(table.matrix()), tasks, skip_late=True)
+    rng = random_generator(random_state)
+    seeds = rng.integers(2**63, size=n_runs).tolist()
+    rows = rng.permutation(table.n_rows) if racing else np.arange(table.n_rows)
+    tasks = [prediction_task(target[rows], leaves, settings, seed, racing) for seed in seeds]
+    results = control.run(Matrix(table.matrix(), rows), tasks, skip_late=True)
     return best_prediction(target, leaves, results, table)
 
 

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from evofeat.engine.kernels.compiling import Record, device, inlined
 from evofeat.engine.kernels.layout import (
     EARNED,
@@ -12,11 +10,12 @@ from evofeat.engine.kernels.layout import (
     NOTHING,
     VALIDATION,
     individual_at,
+    measure_at,
     node_at,
 )
 from evofeat.engine.kernels.observers import observe
 from evofeat.engine.kernels.rates import give_credit
-from evofeat.engine.kernels.scoring import fitness_of, measured
+from evofeat.engine.kernels.scoring import fitness_of, lead_over_elite
 
 
 @inlined
@@ -37,7 +36,7 @@ def admit(run: Record, program: int, maker: int, mother: Record, father: Record)
     is_best = fitness > elite.fitness
     if node.depth > run.depth_limit and run.generation:
         if run.depth_rule == EARNED:
-            welcome = is_best and _validates(run, program)
+            welcome = is_best and lead_over_elite(run, program, VALIDATION) >= 0
         else:
             deepest = max(
                 node_at(run.nodes, mother.node).depth, node_at(run.nodes, father.node).depth
@@ -58,11 +57,5 @@ def admit(run: Record, program: int, maker: int, mother: Record, father: Record)
     is_shorter = fitness == elite.fitness and node.size < node_at(run.nodes, elite.node).size
     if is_best or is_shorter or elite.node == NOTHING:
         copy_individual(child, elite)
-        run.elite_validation = math.nan
-
-
-@inlined
-def _validates(run: Record, program: int) -> bool:
-    if math.isnan(run.elite_validation):
-        run.elite_validation = measured(run, np.int64(individual_at(run.elite, 0).node), VALIDATION)
-    return measured(run, program, VALIDATION) >= run.elite_validation
+        for which in range(run.n_measures):
+            measure_at(run.measures, which).bar = math.nan

@@ -50,7 +50,7 @@ def compute_first_program(address: int, i: int, scored: bool) -> float:
     program = _first_program(run, i)
     if scored:
         return measured(run, program, TRAINING)
-    compute(run, program)
+    compute(run, program, run.n_rows)
     return 0.0
 
 

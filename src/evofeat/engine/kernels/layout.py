@@ -37,15 +37,16 @@ SCATTER = -1
 # A subtree that the planner has yet to turn into instructions.
 PENDING = _record(i8="node out out_mask free_register")
 
-# A cached output, with the tapes that last wrote and last used it.
-SLOT = _record(i8="written used", i4="node wanted_again")
+# A cached output, with the tapes that last wrote and last used it, and the rows it covers.
+SLOT = _record(i8="written used n_rows", i4="node wanted_again")
 
 HALL_ENTRY = _record(f8="fitness score", i4="node")
 SUBSET = _record(i8="key", f8="score", i4="node n_columns")
 
-# A measure's function, and its arguments after the output.
-MEASURE = _record(i8="function vectors integers options scratch")
-TRAINING, VALIDATION = range(2)
+# A measure's function, and its arguments after the output, and the rows that it reads. `bar` is the
+# best program's score on it, or NaN if that has yet to be measured.
+MEASURE = _record(i8="function vectors integers options scratch n_rows", f8="bar")
+TRAINING, VALIDATION, FIRST_HEAT = range(3)
 
 HEAVY, EARNED, FIXED = range(3)
 RATE_WINDOW = 3
@@ -54,7 +55,7 @@ _SETTINGS = """
     population_size generations initial_depth mutation_depth max_depth max_size tournament_size
     depth_rule adaptive n_functions n_leaves n_constants n_first_programs n_best max_subsets
     n_rows block_rows item_size is_sparse n_slots node_capacity room_per_step
-    node_table_mask subset_table_mask
+    n_measures node_table_mask subset_table_mask
 """
 _ADDRESSES = """
     interpreter measures values sparse_rows sparse_starts constants registers output cache
@@ -64,13 +65,13 @@ _ADDRESSES = """
 """
 _PROGRESS = """
     generation n_children done depth_limit n_nodes clock_hand stamp n_hall
-    n_subsets dropped_subsets evaluations operations
+    n_subsets dropped_subsets rows_wanted evaluations operations
 """
 RUN = _record(
     u8="random",
     f8="""
         crossover_rate mutation_rate constant_share size_price column_price good_enough
-        subset_threshold elite_validation
+        subset_threshold
     """,
     i8=_SETTINGS + _ADDRESSES + _PROGRESS,
 )

@@ -5,35 +5,69 @@ import math
 import numpy as np
 
 from evofeat.engine.kernels.compiling import Record, device, inlined
-from evofeat.engine.kernels.layout import NOTHING, TRAINING, measure_at, node_at
+from evofeat.engine.kernels.layout import (
+    FIRST_HEAT,
+    NOTHING,
+    TRAINING,
+    individual_at,
+    measure_at,
+    node_at,
+)
 from evofeat.engine.kernels.memory import call, ints, longs
 from evofeat.engine.kernels.random import scrambled
 from evofeat.engine.kernels.tape import plan
 from evofeat.engine.program import LEAF
 
+# Keeps an estimate from ever tying with a true best score.
+_LOSERS_HANDICAP = 1e-9
+
 
 @inlined
-def compute(run: Record, program: int) -> None:
-    """Leave the program's value on each row in the run's output."""
-    length = plan(run, program)
-    call(run.interpreter, run.output, run.tape, length, run.n_rows, run.block_rows)
-    run.evaluations += 1
-    run.operations += length
+def compute(run: Record, program: int, n_rows: int) -> None:
+    """Leave the program's value on each of the first rows in the run's output."""
+    length = plan(run, program, n_rows)
+    call(run.interpreter, run.output, run.tape, length, n_rows, run.block_rows)
+    run.operations += length * n_rows
 
 
 @device
 def measured(run: Record, program: int, which: int) -> float:
-    compute(run, program)
     m = measure_at(run.measures, which)
+    compute(run, program, m.n_rows)
     score = call(m.function, run.output, m.vectors, m.integers, m.options, m.scratch)
     return -math.inf if math.isnan(score) else score
+
+
+@inlined
+def lead_over_elite(run: Record, program: int, which: int) -> float:
+    """By how much a program beats the best so far on a measure other than the training one."""
+    m = measure_at(run.measures, which)
+    if math.isnan(m.bar):
+        m.bar = measured(run, np.int64(individual_at(run.elite, 0).node), which)
+    score = measured(run, program, which)
+    return 0.0 if score == m.bar else score - m.bar
+
+
+@inlined
+def _raced(run: Record, program: int) -> float:
+    """The score or, for a program that loses a heat to the best so far, an estimate below it."""
+    node, elite = node_at(run.nodes, program), node_at(run.nodes, individual_at(run.elite, 0).node)
+    is_exempt = run.generation == 0 and run.n_children <= run.n_first_programs
+    if run.n_measures > FIRST_HEAT and math.isfinite(elite.score) and not is_exempt:
+        for heat in range(FIRST_HEAT, run.n_measures):
+            lead = lead_over_elite(run, program, heat)
+            margin = lead - run.size_price * (node.cost - elite.cost)
+            if margin < 0 or (margin == 0 and node.size >= elite.size):
+                return elite.score + lead - _LOSERS_HANDICAP
+    return measured(run, program, TRAINING)
 
 
 @inlined
 def fitness_of(run: Record, program: int) -> float:
     node = node_at(run.nodes, program)
     if math.isnan(node.score):
-        node.score = measured(run, program, TRAINING)
+        node.score = _raced(run, program)
+        run.evaluations += 1
         if run.column_price:
             feature_set(run, program)
     return node.score - run.size_price * node.cost - run.column_price * node.n_columns

@@ -28,7 +28,7 @@ _SIZE_WORTH_CACHING = 4
 
 
 @inlined
-def _claim_slot(run: Record, number: int) -> bool:
+def _claim_slot(run: Record, number: int) -> None:
     """Clock eviction: the hand passes over a slot that was used since it last came by."""
     for _ in range(min(run.n_slots, _EVICTION_TRIES)):
         run.clock_hand = run.clock_hand + 1 if run.clock_hand + 1 < run.n_slots else 0
@@ -38,10 +38,8 @@ def _claim_slot(run: Record, number: int) -> bool:
             evicted.slot, evicted.demands = NO_SLOT, 0
             node_at(run.nodes, number).slot = run.clock_hand
             slot.node = number
-            slot.written = slot.used = run.stamp
-            return True
+            return
         slot.wanted_again = False
-    return False
 
 
 @inlined
@@ -59,16 +57,17 @@ def _ready(run: Record, node: Record) -> tuple[int, int]:
     if node.slot != NO_SLOT:
         slot = slot_at(run.slots, node.slot)
         # A slot claimed earlier in this plan is filled later in the tape's run.
-        if slot.written != run.stamp:
+        if slot.written != run.stamp and slot.n_rows >= run.rows_wanted:
             slot.used, slot.wanted_again = run.stamp, True
             return _slot_address(run, node), _WHOLE_COLUMN
     return 0, 0
 
 
 @device
-def plan(run: Record, root: int) -> int:
+def plan(run: Record, root: int, n_rows: int) -> int:
     """Write the tape, root first, to be run from its end. Returns its length."""
     run.stamp += 1
+    run.rows_wanted = n_rows
     address, mask = _ready(run, node_at(run.nodes, root))
     if address:
         copy = instruction_at(run.tape, 0)
@@ -116,7 +115,11 @@ def _operand(run: Record, number: int, n_pending: int, register: int) -> tuple[i
     job.node, job.free_register = number, register
     node.demands = min(node.demands + 1, _DEMANDS_WORTH_CACHING)
     is_wanted = node.demands == _DEMANDS_WORTH_CACHING and node.size >= _SIZE_WORTH_CACHING
-    if is_wanted and node.slot == NO_SLOT and _claim_slot(run, number):
+    if is_wanted and node.slot == NO_SLOT:
+        _claim_slot(run, number)
+    if node.slot != NO_SLOT and slot_at(run.slots, node.slot).written != run.stamp:
+        slot = slot_at(run.slots, node.slot)
+        slot.written, slot.used, slot.n_rows = run.stamp, run.stamp, run.rows_wanted
         job.out, job.out_mask = _slot_address(run, node), _WHOLE_COLUMN
         return job.out, job.out_mask, n_pending + 1, register
     job.out = run.registers + register * run.block_rows * run.item_size

@@ -107,17 +107,19 @@ class Workspace:
         if task.settings.depth_rule == "earned" and task.validation is None:
             raise ValueError('The "earned" depth rule needs a validation measure.')
         entries = []
-        for i, measure in enumerate(filter(None, [task.measure, task.validation])):
+        for i, measure in enumerate([task.measure, task.validation or task.measure, *task.heats]):
             if measure.n_rows > matrix.n_rows:
                 raise ValueError(f"The measure has {measure.n_rows} rows, more than the matrix.")
             scratch = self.arrays[f"scratch_{i}"] = np.zeros(measure.n_scratch)
             arguments = [measure.vectors(dtype), measure.integers, measure.options, scratch]
             function = measure_address(measure.kernel, measure.options.dtype, dtype)
-            entries.append((function, *[array.ctypes.data for array in arguments]))
+            addresses = [array.ctypes.data for array in arguments]
+            entries.append((function, *addresses, padded(measure.n_rows), np.nan))
         n_slots = min(_CACHE_BYTES // (n_rows * dtype.itemsize), _MAX_SLOTS)
         self._set(
             interpreter=interpreter_address(dtype),
             measures=np.array(entries, layout.MEASURE),
+            n_measures=len(entries),
             values=matrix.values,
             n_rows=n_rows,
             item_size=dtype.itemsize,
@@ -182,6 +184,7 @@ class Workspace:
             nodes=np.zeros(1, layout.NODE),
             n_nodes=1,
         )
+        self.arrays["nodes"]["score"] = -np.inf
         expected = 4 * int(self.state["population_size"]) * (settings.generations + 4)
         self._rehouse_nodes(max(min(expected, _FIRST_NODE_CAPACITY), 4 * room))
 

@@ -4,6 +4,9 @@ import numpy as np
 
 from evofeat.engine.measures.base import Measure, class_ranges
 
+_FIRST_HEAT_ROWS = 512
+_HEAT_GROWTH = 8
+
 
 class Correlation(Measure):
     """The squared Pearson correlation with a numeric target."""
@@ -18,6 +21,12 @@ class Correlation(Measure):
         unit -= unit.mean()
         unit /= np.linalg.norm(unit) or 1.0
         super().__init__(len(unit), vectors=[unit])
+        self._unit = unit
+
+    def heats(self) -> list["Correlation"]:
+        """For ``Task.heats``. A table too short to gain from them gets none."""
+        sizes = _FIRST_HEAT_ROWS * _HEAT_GROWTH ** np.arange(8)
+        return [Correlation(self._unit[:size]) for size in sizes[2 * sizes <= self.n_rows]]
 
 
 class ClassSeparation(Measure):

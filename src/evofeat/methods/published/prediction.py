@@ -28,10 +28,18 @@ def prediction_settings(budget: Any, threshold: float | None) -> Settings:
     return settings_of(budget, initial_depth=INITIAL_DEPTH, good_enough=good_enough)
 
 
-def prediction_task(x: FloatArray, leaves: Sequence[int], settings: Settings, seed: int) -> Task:
-    lone_leaves = [(leaf,) for leaf in leaves]
+def prediction_task(
+    x: FloatArray, leaves: Sequence[int], settings: Settings, seed: int, racing: bool = False
+) -> Task:
+    measure = Correlation(x)
     return Task(
-        Correlation(x), settings, seed, leaves, first_programs=lone_leaves, n_best=_FINALISTS
+        measure,
+        settings,
+        seed,
+        leaves,
+        first_programs=[(leaf,) for leaf in leaves],
+        n_best=_FINALISTS,
+        heats=measure.heats() if racing else (),
     )
 
 

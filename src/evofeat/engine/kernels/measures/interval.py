@@ -20,6 +20,8 @@ from evofeat.engine.kernels.measures.moments import in_range, moments, normalise
 from evofeat.engine.kernels.memory import shifted
 from evofeat.engine.matrix import LANES
 
+_GROUP_ROWS = 6 * LANES
+
 
 def purity(
     output: Pointer, vectors: Pointer, starts: Pointer, options: Record, scratch: Pointer
@@ -103,10 +105,25 @@ def _ranked_bounds(
     rank: int,
     heaps: Pointer,
 ) -> tuple[float, float]:
-    """Keeps the ``rank`` smallest outputs in one heap, and the largest, negated, in another."""
+    """Keeps the ``rank`` smallest outputs in one heap, and the largest, negated, in another.
+
+    A first pass offers only the extremes of each group of rows. The bounds it gives are at most
+    a little too narrow, so that the pass over all the rows seldom has to touch a heap.
+    """
     lows, highs = heaps, shifted(heaps, rank)
     for i in range(2 * rank):
         heaps[i] = math.inf
+    for c in range(n_classes):
+        if is_positive[c]:
+            for group in range(starts[c], starts[c + 1] - _GROUP_ROWS + 1, _GROUP_ROWS):
+                lowest = highest = load(output, group)
+                for i in range(group + LANES, group + _GROUP_ROWS, LANES):
+                    lowest = minimum(lowest, load(output, i))
+                    highest = maximum(highest, load(output, i))
+                _offer(lows, rank, smallest(lowest))
+                _offer(highs, rank, -largest(highest))
+    for i in range(rank):
+        lows[i], highs[i] = lows[0], highs[0]
     for c in range(n_classes):
         if is_positive[c]:
             stop = starts[c + 1]
