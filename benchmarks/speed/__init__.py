@@ -1,0 +1,1 @@
+"""Speed, each figure a ratio from one run. Run nothing else on the machine meanwhile."""
