@@ -58,6 +58,11 @@ def run(args: argparse.Namespace, terminal: Terminal) -> None:
     )
     if not outcome.rows:
         terminal.warn(f"{args.data} has a header but no rows.")
+    if outcome.empty_rows:
+        terminal.warn(
+            f"Every column that the model uses is empty in {outcome.empty_rows:,} of the rows, "
+            f"first in row {outcome.first_empty_row}. Their outputs come from the fills alone."
+        )
     if args.json:
         terminal.json(_document(outcome, args))
     else:
@@ -116,6 +121,7 @@ def _document(outcome: Outcome, args: argparse.Namespace) -> dict[str, Any]:
         "filled": outcome.filled,
         "clipped": outcome.clipped,
         "unseen": outcome.unseen,
+        "empty_rows": outcome.empty_rows,
         "escaped": outcome.escaped,
         "notes": outcome.notes,
     }

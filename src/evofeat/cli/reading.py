@@ -15,7 +15,6 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     """Add DATA, the roles of its columns and the file flags: all that a fit needs."""
-    add_file_arguments(parser)
     group = parser.add_argument_group(
         "columns", "A column is given by name, by position from 1, or as first or last."
     )
@@ -28,6 +27,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         ("--keep", "columns to use even if they look like identifiers or free text"),
     ]:
         group.add_argument(flag, metavar="COLUMNS", action="append", default=[], help=purpose)
+    add_file_arguments(parser)
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:

@@ -79,7 +79,8 @@ def test_input_cells_pass_through_unchanged(run):
         ["x", "1e0", "NULL"],
     ]
     text = "\n".join(",".join('"' + c.replace('"', '""') + '"' for c in row) for row in rows)
-    written, _ = run(transformer("size"), text)
+    written, outcome = run(transformer("size"), text)
+    assert (outcome.empty_rows, outcome.first_empty_row) == (2, 4)
     assert [row[:3] for row in written] == rows
     assert added(written) == [[2.5], [3], [3], [1]]
 

@@ -37,6 +37,9 @@ class Outcome:
     unseen: Counter[str] = field(default_factory=Counter)
     predicted: Counter[object] = field(default_factory=Counter)
     escaped: int = 0
+    empty_rows: int = 0
+    """The rows with a gap in every column that the model uses, such as a remark below a table."""
+    first_empty_row: int | None = None
 
 
 def apply_to_file(
@@ -78,7 +81,9 @@ def apply_to_file(
                 if selects:
                     writer.write(block, [])
                     continue
-                applied = model.apply(trained.read_frame([block], places, model.schema, reader))
+                frame = trained.read_frame([block], places, model.schema, reader)
+                applied = model.apply(frame)
+                _count_empty(outcome, block.rows[frame.isna().to_numpy(bool).all(axis=1)])
                 _count(outcome, applied, model)
                 writer.write(block, _output_columns(applied))
         outcome.escaped = writer.n_escaped
@@ -132,3 +137,9 @@ def _count(outcome: Outcome, applied: Applied, model: Model) -> None:
     outcome.clipped.update({written_as[name]: count for name, count in applied.clipped.items()})
     if applied.predictions is not None:
         outcome.predicted.update(applied.predictions.tolist())
+
+
+def _count_empty(outcome: Outcome, rows: np.ndarray) -> None:
+    outcome.empty_rows += len(rows)
+    if len(rows) and outcome.first_empty_row is None:
+        outcome.first_empty_row = int(rows[0])

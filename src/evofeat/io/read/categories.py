@@ -5,22 +5,25 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pandas.api.extensions import ExtensionArray
 
 from evofeat.io.read.cells import Cells
 from evofeat.io.read.names import listed, shown
 from evofeat.io.read.words import BLANKS, GAPS, match_key, tidy
 
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 _SHORT_CODE = 2
 _SLIP_SHARE = 0.1
 
 
-def as_written(cells: Cells, missing: Collection[str]) -> pd.Series:
+def as_written(cells: Cells, missing: Collection[str]) -> ExtensionArray:
     """Only stray spaces go, and only a blank or ``?`` is a gap: NA may be Namibia."""
     gaps = {*BLANKS, *missing}
-    return _series(cells, [None if match_key(text) in gaps else tidy(text) for text in cells.texts])
+    return _by_row(cells, [None if match_key(text) in gaps else tidy(text) for text in cells.texts])
 
 
-def merged(cells: Cells, missing: Collection[str]) -> tuple[pd.Series, list[str]]:
+def merged(cells: Cells, missing: Collection[str]) -> tuple[ExtensionArray, list[str]]:
     """Each value in its most common spelling, and notes on what was merged or kept apart."""
     texts = [tidy(text) for text in cells.texts]
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
@@ -49,7 +52,7 @@ def merged(cells: Cells, missing: Collection[str]) -> tuple[pd.Series, list[str]
             f"In {shown(cells.name)}, {kept_apart[0]} differ only in letter case, but are each "
             "common, and so are kept apart."
         )
-    return _series(cells, [chosen.get(text, text) for text in texts]), notes
+    return _by_row(cells, [chosen.get(text, text) for text in texts]), notes
 
 
 def _case_matters(key: str, counts: Counter[str], others: list[str]) -> bool:
@@ -58,5 +61,5 @@ def _case_matters(key: str, counts: Counter[str], others: list[str]) -> bool:
     return is_code and counts[others[0]] > max(1, _SLIP_SHARE * counts.total())
 
 
-def _series(cells: Cells, values: list[str | None]) -> pd.Series:
-    return pd.Series(pd.array(values, dtype="str").take(cells.codes.astype(np.intp)))
+def _by_row(cells: Cells, values: list[str | None]) -> ExtensionArray:
+    return _TEXT.__from_arrow__(pa.array(values, pa.large_string()).take(cells.codes))

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from evofeat.io.read import dates, numbers
 from evofeat.io.read.names import shown
 from evofeat.io.read.options import ReadOptions
-from evofeat.io.read.source import Block, Source, TextBlock, as_mask, as_text
+from evofeat.io.read.source import Block, Source, TextBlock, as_text
 from evofeat.io.read.words import NUMBER_GAPS, match_key
 
 
@@ -30,8 +30,7 @@ class Cells:
 
     @classmethod
     def of(cls, name: str, rows: np.ndarray, parts: Sequence[pa.Array]) -> "Cells":
-        text = pa.concat_arrays([as_text(part).cast(pa.large_string()) for part in parts])
-        encoded = text.dictionary_encode()
+        encoded = pa.chunked_array(map(as_text, parts)).dictionary_encode().combine_chunks()
         return cls(name, rows, encoded.indices.to_numpy(), encoded.dictionary)
 
     @cached_property
@@ -109,12 +108,11 @@ class CellReader:
         values = numbers.plain_numbers(pc.ascii_trim_whitespace(cells.distinct), mark).copy()
         is_stray = np.zeros(len(values), dtype=bool)
         units = np.full(len(values), "")
-        has_digit = as_mask(pc.match_substring_regex(cells.distinct, r"(?i)\pN|inf|∞"))
         for code in np.flatnonzero(~np.isfinite(values)):
             text = cells.texts[code]
             if self._is_gap(text):
                 values[code] = np.nan
-            elif has_digit[code] and (number := numbers.parse_number(text, mark)):
+            elif number := numbers.parse_number(text, mark):
                 values[code], units[code] = number
             else:
                 is_stray[code] = True
@@ -126,15 +124,20 @@ class CellReader:
         return numbers.without_codes(values, self.options.missing, mark), is_stray, has_unit
 
     def dates(self, cells: Cells) -> Reading:
-        parsed = [dates.parse_date(text) for text in cells.texts]
-        is_gap = np.array([self._is_gap(text) for text in cells.texts])
+        values = dates.iso_moments(cells.texts)
+        others = np.flatnonzero(np.isnat(values))
+        parsed = [dates.parse_date(cells.texts[code]) for code in others]
+        is_gap, is_ambiguous = np.zeros((2, len(values)), dtype=bool)
+        for code in range(len(values)) if self.missing else others.tolist():
+            is_gap[code] = self._is_gap(cells.texts[code])
         order = self.options.date_order or self._orders.get(cells.name) or dates.order_shown(parsed)
         self._orders[cells.name] = order
-        values = dates.as_moments(parsed, order)
+        values[others] = dates.as_moments(parsed, order)
         values[is_gap] = np.datetime64("NaT")
         doubt = None
-        if order is None and (either := np.array(list(map(dates.depends_on_order, parsed)))).any():
-            row, text = cells.first(either)
+        is_ambiguous[others] = list(map(dates.depends_on_order, parsed))
+        if order is None and is_ambiguous.any():
+            row, text = cells.first(is_ambiguous)
             doubt = (
                 f"Row {row} has {shown(text)} in {shown(cells.name)}, and no date there shows "
                 "whether the day or the month comes first. Pass --date-order dmy or mdy."

@@ -25,6 +25,7 @@ _DATE = re.compile(
     r" ?(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?)?",
     re.ASCII,
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068, and 69 is 1969
 
 
@@ -98,6 +99,16 @@ def depends_on_order(date: Date | None) -> bool:
 
 def as_moments(dates: Sequence[Date | None], order: str | None) -> np.ndarray:
     """In UTC where a zone is given, with NaT for whatever is not a real date."""
-    texts = pd.Series([date and date.iso(order) for date in dates], dtype=object)
-    moments = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    return _read_iso([date.iso(order) if date else None for date in dates])
+
+
+def iso_moments(cells: Sequence[str]) -> np.ndarray:
+    """The quick way for cells that are in ISO form already. Any other cell gives NaT."""
+    return _read_iso([cell if _ISO.match(cell) else None for cell in cells])
+
+
+def _read_iso(texts: list[str | None]) -> np.ndarray:
+    moments = pd.to_datetime(
+        pd.Series(texts, dtype=object), format="ISO8601", utc=True, errors="coerce"
+    )
     return moments.dt.tz_convert(None).to_numpy().astype("datetime64[us]")

@@ -35,8 +35,7 @@ def open_delimited(path: Path, request: Request) -> Source:
         separator, n_skipped, sample = separator or hint[1], n_skipped + 1, sample[1:]
     separator = separator or _separator_shown(sample)
     if not request.streamed:
-        # Runs of spaces say little of the number of cells.
-        streams.check_text_size(path, separator.strip(" "))
+        streams.check_text_size(path, separator)
     records = _records(path, options.encoding, n_skipped, separator)
     source = tabulate(_FORMAT_NAMES.get(separator, f"{separator!r}-separated"), records, request)
     # Semicolons and tabs are what spreadsheets write where the comma is the decimal mark.

@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 
 from evofeat.io.read import categories
 from evofeat.io.read.cells import CellReader, Cells, Reading, has_value, trusted
+from evofeat.io.read.dates import parse_date
 from evofeat.io.read.names import listed, shown
+from evofeat.io.read.numbers import is_number
 from evofeat.io.read.source import Block, Source, TypedBlock, as_mask
 from evofeat.io.read.words import GAPS, TRUTHS, match_key
 
@@ -22,6 +24,7 @@ _STRAY_REMEDY = (
 )
 _LABEL_REMEDY = "Correct it, blank it to leave the row out, or name the column in --categorical."
 _SLIP_SHARE = 0.02
+_SAMPLE_TEXTS = 200
 _WITH_UNIT = r"^\s*[-+]?[\d.,]+ ?[^\d\s.,+-][^\d]{0,9}$"
 
 
@@ -55,7 +58,7 @@ class Inference:
         reading = self._reader.numbers(cells)
         if self._are_plain(cells, reading) and not _is_zero_padded(cells):
             return pd.Series(reading.values[cells.codes])
-        return categories.as_written(cells, self._reader.missing)
+        return pd.Series(categories.as_written(cells, self._reader.missing))
 
     def label(self, place: int) -> pd.Series:
         """Numbers if all the labels are, and words otherwise. A gap is left as one."""
@@ -70,13 +73,13 @@ class Inference:
                 return values
         if _has_few_strays(cells, reading):
             trusted(cells, reading, _LABEL_REMEDY)
-        return self._words(cells)
+        return pd.Series(self._words(cells))
 
     def _are_plain(self, cells: Cells, reading: Reading) -> bool:
         """Whether nothing is lost by holding the cells as floats."""
         others = {match_key(cells.texts[code]) for code in np.flatnonzero(~has_value(reading))}
         is_exact = not (reading.note or reading.doubt or (np.abs(reading.values) >= 2**53).any())
-        return is_exact and has_value(reading).any() and others <= GAPS | self._reader.missing
+        return is_exact and bool(has_value(reading).any()) and others <= GAPS | self._reader.missing
 
     def _cells(self, place: int) -> Cells:
         return Cells.of(self._source.names[place], self.rows, self._parts(place))
@@ -86,10 +89,12 @@ class Inference:
 
     def _measurements(self, cells: Cells) -> np.ndarray | None:
         """The column as numbers or dates, or None if it is better taken as words."""
-        for read in (self._reader.numbers, self._reader.dates):
+        # A sample spares reading every name or remark, or thousands of columns of codes, twice.
+        sample = cells.texts[:: 1 + len(cells.texts) // _SAMPLE_TEXTS]
+        for is_one, read in [(is_number, self._reader.numbers), (parse_date, self._reader.dates)]:
+            if not any(map(is_one, sample)):
+                continue
             reading = read(cells)
-            if not reading.is_stray.any() and not has_value(reading).any():
-                break
             if not reading.is_stray.any() or _has_few_strays(cells, reading):
                 values = trusted(cells, reading, _STRAY_REMEDY)
                 self.notes += filter(None, [reading.note])
@@ -110,6 +115,8 @@ class Inference:
         return None
 
     def _note_units(self, cells: Cells) -> None:
+        if len(cells.texts) < MANY_VALUES:
+            return
         has_unit = as_mask(pc.match_substring_regex(cells.distinct, _WITH_UNIT))
         if has_unit.sum() >= max(MANY_VALUES, 0.8 * len(has_unit)):
             text = cells.first(has_unit)[1]
@@ -118,7 +125,7 @@ class Inference:
                 f"Remove {shown(re.sub(r'^[-+0-9., ]+', '', text))} to use it as a number."
             )
 
-    def _words(self, cells: Cells) -> pd.Series:
+    def _words(self, cells: Cells) -> Any:
         values, notes = categories.merged(cells, self._reader.missing)
         self.notes += notes
         return values

@@ -71,11 +71,13 @@ def mark_shown(cells: pa.Array) -> str | None:
     sample = cells.slice(0, _EVIDENCE_CELLS)
     counts = {}
     for mark in OTHER_MARK:
-        decimal = pc.match_substring_regex(sample, rf"^[^\pL:/{mark}]*[{mark}]\d+[^\pL\d.,]*$")
+        decimal = pc.match_substring_regex(
+            sample, rf"^[^A-Za-z:/{mark}]*[{mark}]\d+[^A-Za-z\d.,]*$"
+        )
         counts[mark] = np.count_nonzero(as_mask(decimal) & ~reads_both_ways(sample, mark))
     if not any(counts.values()):
         for mark, other in OTHER_MARK.items():
-            millions = rf"^[^\pL\d]*[1-9]\d?\d?([{other}]\d{{3}}){{2}}[^\pL\d]*$"
+            millions = rf"^[^A-Za-z\d]*[1-9]\d?\d?([{other}]\d{{3}}){{2}}[^A-Za-z\d]*$"
             counts[mark] = pc.match_substring_regex(sample, millions).true_count
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 

@@ -130,6 +130,8 @@ class Source:
 
 def as_text(cells: pa.Array) -> pa.Array:
     """Cells of any type as text, with nothing for a gap."""
+    if pa.types.is_string(cells.type) and not cells.null_count:
+        return cells
     try:
         text = pc.cast(cells, pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):

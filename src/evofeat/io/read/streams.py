@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from evofeat.io.read import limits
 
 CHUNK = 2_000_000
@@ -59,14 +61,17 @@ def chunks(stream: IO[str]) -> Iterator[str]:
         yield chunk + read_line(stream)
 
 
-def check_text_size(path: Path, separator: str = "") -> None:
+def check_text_size(path: Path, separator: str) -> None:
     """Refuse a file that is too large to hold, in one quick pass that keeps none of it."""
     limits.check_size(n_bytes=path.stat().st_size)
     n_bytes = n_lines = n_separators = 0
     with open_bytes(path) as stream:
         while chunk := stream.read(CHUNK):
             n_bytes += len(chunk)
-            n_lines += chunk.count(b"\n" if b"\n" in chunk else b"\r")
-            if separator and (mark := separator.encode()) in chunk:
-                n_separators += chunk.count(mark)
+            codes = np.frombuffer(chunk, dtype=np.uint8)
+            n_lines += int(np.count_nonzero(codes == ord("\n" if b"\n" in chunk else "\r")))
+            is_separator = codes == separator.encode()[-1]
+            if separator == " ":
+                is_separator = is_separator[1:] & ~is_separator[:-1]  # a run of spaces is one
+            n_separators += int(np.count_nonzero(is_separator))
             limits.check_size(n_rows=n_lines - 1, n_cells=n_lines + n_separators, n_bytes=n_bytes)

@@ -30,9 +30,9 @@ def tidy(text: str) -> str:
 
 def plain(text: str) -> str:
     """With the keyboard's digits, letters, spaces and dashes in place of their look-alikes."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-    return " ".join(text.translate(_TYPOGRAPHIC).split())
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHIC)
+    return " ".join(text.split())
 
 
 def match_key(text: str) -> str:
