@@ -65,6 +65,7 @@ def test_the_account_of_what_was_read(read):
     ("labels", "expected"),
     [
         (["+1", "-1", "1.0", ""], [1, -1, 1]),
+        (["9007199254740993", "1"], ["9007199254740993", "1"]),
         (["None", "mild", "None", "?"], ["None", "mild", "None"]),
         (["1", "2", "none", "none"], ["1", "2", "none", "none"]),
         (["True", "False", "true", "True"], ["True", "False", "True", "True"]),

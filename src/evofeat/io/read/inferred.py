@@ -69,7 +69,7 @@ class Inference:
         if not reading.is_stray.any() and has_value(reading).sum() > 1:
             # A rare "-" or "unknown" among numbers is no class.
             values = pd.Series(reading.values[cells.codes])
-            if not reading.note and values.isna().mean() <= _SLIP_SHARE:
+            if _is_exact(reading) and values.isna().mean() <= _SLIP_SHARE:
                 return values
         if _has_few_strays(cells, reading):
             trusted(cells, reading, _LABEL_REMEDY)
@@ -78,7 +78,7 @@ class Inference:
     def _are_plain(self, cells: Cells, reading: Reading) -> bool:
         """Whether nothing is lost by holding the cells as floats."""
         others = {match_key(cells.texts[code]) for code in np.flatnonzero(~has_value(reading))}
-        is_exact = not (reading.note or reading.doubt or (np.abs(reading.values) >= 2**53).any())
+        is_exact = _is_exact(reading)
         return is_exact and bool(has_value(reading).any()) and others <= GAPS | self._reader.missing
 
     def _cells(self, place: int) -> Cells:
@@ -150,6 +150,10 @@ def _has_few_strays(cells: Cells, reading: Reading) -> bool:
         return True
     is_measured = is_value.sum() >= MANY_VALUES
     return bool(is_measured and (reading.is_stray.sum() <= 3 or n_strays <= 0.1 * n_values))
+
+
+def _is_exact(reading: Reading) -> bool:
+    return not (reading.note or reading.doubt or (np.abs(reading.values) >= 2**53).any())
 
 
 def _is_zero_padded(cells: Cells) -> bool:
