@@ -1,16 +1,12 @@
 import pytest
-from distributed import Client, LocalCluster, get_task_stream
+from distributed import Client, get_task_stream
 
 QUICK = "--population-size 100 --generations 5"
 
 
 @pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
+def client(scheduler):
+    with Client(scheduler, set_as_default=False) as client:
         yield client
 
 

@@ -11,19 +11,9 @@ from evofeat.engine import Control, Matrix, Settings, Task, cluster, supervised
 from evofeat.engine.kernels import run as run_module
 from evofeat.engine.measures import Correlation
 
-# The tests share one cluster, and so one process.
-pytestmark = pytest.mark.xdist_group("cluster")
-
 X = np.random.default_rng(0).normal(size=(2000, 6))
 MEASURE = Correlation(X[:, 0] * X[:, 1] + X[:, 5])
 TASKS = [Task(MEASURE, Settings(generations=20), seed) for seed in range(12)]
-
-
-@pytest.fixture(scope="module")
-def address():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as local:
-        yield local.scheduler_address
 
 
 def best(results):
@@ -37,12 +27,12 @@ def matrices_on_workers():
     return list(distributed.get_client().run(count).values())
 
 
-def test_results_are_those_of_a_local_fit_and_the_matrix_travels_once(address, monkeypatch):
+def test_results_are_those_of_a_local_fit_and_the_matrix_travels_once(scheduler, monkeypatch):
     matrix, journeys = Matrix(X[:, :5]), []
     expected = best(Control().run(matrix, TASKS))
     monkeypatch.setattr(Matrix, "__getstate__", lambda self: journeys.append(1) or vars(self))
     monkeypatch.setattr(run_module.Run, "search", None)  # No run may happen in this process.
-    with cluster.connect(address):
+    with cluster.connect(scheduler):
         assert best(Control().run(matrix, TASKS)) == expected
         assert best(Control().run(matrix, TASKS[:4])) == expected[:4]
         assert len(journeys) == 1
@@ -51,17 +41,17 @@ def test_results_are_those_of_a_local_fit_and_the_matrix_travels_once(address, m
         assert matrices_on_workers() == [0, 0]
 
 
-def test_a_time_limit_reaches_the_workers(address):
+def test_a_time_limit_reaches_the_workers(scheduler):
     endless = [Task(MEASURE, Settings(generations=10**9), seed) for seed in range(4)]
-    with cluster.connect(address):
+    with cluster.connect(scheduler):
         results = Control(time_limit=0.3).run(Matrix(X[:, :5]), endless)
     assert [result.finished for result in results] == [False] * 4
 
 
-def test_a_worker_killed_part_way_changes_no_result(address):
+def test_a_worker_killed_part_way_changes_no_result(scheduler):
     matrix = Matrix(X[:, :5])
     expected = best(Control().run(matrix, TASKS))
-    with cluster.connect(address):
+    with cluster.connect(scheduler):
         victims = list(distributed.get_client().run(os.getpid).values())[:1]
 
         def kill_one(progress):

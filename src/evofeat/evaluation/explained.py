@@ -144,9 +144,8 @@ def _search_ever_deeper(
     deepest = options.get("max_depth", DEPTHS[-1])
     found = []
     for depth in [*(depth for depth in DEPTHS if depth < deepest), deepest]:
-        found.append(
-            redundancy(x, others, **(options | present | {"max_depth": depth}), racing=True)
-        )
+        search: dict[str, Any] = {**options, **present, "max_depth": depth, "racing": True}
+        found.append(redundancy(x, others, **search))
         if found[-1].score >= 1 - EXACT or Control().expired:
             break
     return found
