@@ -6,9 +6,11 @@ Evidence is minus the natural logarithm of a p-value. Tables are leaves × bins 
 from functools import cache
 
 import numpy as np
-from scipy.special import gammaincc, gammaln, xlogy
+from scipy.special import binom, gammaincc, gammaln, xlogy
 
 _TINY = 1e-300
+_UNIFORM_KURTOSIS = 1.8
+_MAX_DRAWS, _N_STEPS = 32, 200
 
 
 def chi_squared_evidence(statistic: np.ndarray, freedom: np.ndarray | float) -> np.ndarray:
@@ -35,12 +37,10 @@ def difference_evidence(tables: np.ndarray) -> np.ndarray:
     Pearson's test would do on large counts, but takes one rare value in a rare class for proof.
     """
     by_bin, by_class = tables.sum(axis=3), tables.sum(axis=1)
-    totals = by_bin.sum(axis=1)
     n_bins, n_classes = (by_bin > 0).sum(axis=1), (by_class > 0).sum(axis=2)
     freedom = (np.maximum(n_bins - 1, 0) * np.maximum(n_classes - 1, 0)).sum(axis=1)
-    expected = by_bin[..., None] * (by_class / np.maximum(totals, _TINY)[..., None])[:, None]
     # With a few rows a cell, G is larger by chance than its degrees of freedom say.
-    by_chance = _chance_g(expected) - _chance_g(by_bin) - _chance_g(by_class) + _chance_g(totals)
+    by_chance = _mean_g_by_chance(by_bin, by_class)
     return chi_squared_evidence(g_statistic(tables), np.maximum(freedom, by_chance))
 
 
@@ -49,7 +49,8 @@ def trend_evidence(tables: np.ndarray) -> np.ndarray:
     sizes = tables.sum(axis=(2, 3))
     shares = sizes / sizes.sum(axis=1, keepdims=True)
     ranks = np.cumsum(shares, axis=1) - shares / 2 - 0.5
-    variance = np.maximum((shares * ranks**2).sum(axis=1), 1e-15)
+    variance = np.maximum((shares * ranks**2).sum(axis=1, keepdims=True), 1e-15)
+    ranks /= np.sqrt(variance)
 
     by_class = tables[0].sum(axis=0)
     odds = by_class / np.maximum(by_class.sum(axis=1, keepdims=True), _TINY)
@@ -57,9 +58,18 @@ def trend_evidence(tables: np.ndarray) -> np.ndarray:
     shifts = rank_sums.sum(axis=1) - rank_sums.sum(axis=2) @ odds
     spreads, directions = np.linalg.eigh(np.diag(by_class.sum(axis=0)) - by_class.T @ odds)
     real = spreads > 1e-6
-    statistic = ((shifts @ directions[:, real]) ** 2 / spreads[real]).sum(axis=1) / variance
-    # A trend cannot explain more than the bins do. The cap disarms rare values in rare classes.
-    return chi_squared_evidence(np.minimum(statistic, g_statistic(tables)), real.sum())
+    statistic = ((shifts @ directions[:, real]) ** 2 / spreads[real]).sum(axis=1)
+
+    # Rare values in a rare class give a shift longer tails than the normal distribution has.
+    # As in Bernstein's inequality, the variance is made to grow with the shift.
+    skew, kurtosis = (shares * ranks**3).sum(axis=1), (shares * ranks**4).sum(axis=1)
+    lumpiness = np.sqrt(np.maximum(skew**2, kurtosis - _UNIFORM_KURTOSIS))
+    class_variance = np.maximum((by_class * (1 - odds)).sum(axis=0), 1e-9)
+    class_skew = (by_class * (1 - odds) * np.abs(1 - 2 * odds)).sum(axis=0) / class_variance
+    parts = shifts**2 / class_variance
+    widening = 1 + lumpiness[:, None] * class_skew * np.abs(shifts) / (3 * class_variance)
+    statistic *= (parts / widening).sum(axis=1) / np.maximum(parts.sum(axis=1), _TINY)
+    return chi_squared_evidence(statistic, real.sum())
 
 
 def count_discoveries(evidence: np.ndarray, level: float) -> int:
@@ -83,16 +93,26 @@ def merge_bins(tables: np.ndarray, parts: np.ndarray) -> np.ndarray:
     return flat.reshape(len(tables), -1, *tables.shape[2:])
 
 
-def _chance_g(expected: np.ndarray) -> np.ndarray:
-    """For each leaf, the mean G of Poisson counts about their ``expected`` values."""
-    step, curve = _chance_curve()
-    places = np.minimum(np.ceil(expected / step), len(curve) - 1).astype(np.intp)
-    return curve[places].reshape(len(expected), -1).sum(axis=1)
+def _mean_g_by_chance(by_bin: np.ndarray, by_class: np.ndarray) -> np.ndarray:
+    """With the margins given: each cell's mean χ², times how far G exceeds χ² in such a cell."""
+    rows, columns = by_bin[..., None], by_class[:, None]
+    totals = np.maximum(by_bin.sum(axis=1), _TINY)[:, None, :, None]
+    chi_squared = (1 - rows / totals) * (1 - columns / totals) * totals / np.maximum(totals - 1, 1)
+    draws = np.clip(np.rint(np.minimum(rows, columns)), 0, _MAX_DRAWS).astype(np.intp)
+    expected = rows * columns / totals
+    steps = np.ceil(_N_STEPS * np.minimum(expected / np.maximum(draws, 1), 1)).astype(np.intp)
+    excess = np.where(expected > _MAX_DRAWS / 2, 1, _binomial_excess()[draws, steps])
+    return (chi_squared * excess).sum(axis=(1, 2, 3))
 
 
 @cache
-def _chance_curve() -> tuple[float, np.ndarray]:
-    step = 0.02
-    means, counts = np.arange(step, 40, step)[:, None], np.arange(100)
-    chances = np.exp(counts * np.log(means) - means - gammaln(counts + 1))
-    return step, np.r_[0, 2 * (chances * xlogy(counts, counts / means)).sum(axis=1), 1]
+def _binomial_excess() -> np.ndarray:
+    """The mean G over the mean χ² of a binomial count, by its draws and its chance."""
+    chances = np.clip(np.arange(_N_STEPS + 1) / _N_STEPS, 0.5 / _N_STEPS, 1 - 0.5 / _N_STEPS)
+    excess = np.zeros((_MAX_DRAWS + 1, _N_STEPS + 1))
+    for draws in range(1, _MAX_DRAWS + 1):
+        counts = np.arange(draws + 1)[:, None]
+        odds = binom(draws, counts) * chances**counts * (1 - chances) ** (draws - counts)
+        mean_g = 2 * (odds * xlogy(counts, counts / (draws * chances))).sum(axis=0)
+        excess[draws] = mean_g / (1 - chances)
+    return excess
