@@ -1,7 +1,7 @@
 """Method 4: every set of columns that the search visits, ranked by relevance."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,7 +20,7 @@ from evofeat.table import Table
 
 INITIAL_DEPTH = 5
 ROWS_PER_VALIDATION_ROW = 10
-_SUBSETS_WHEN_LATE = 100
+_SUBSETS_WHEN_LATE = 20
 _SIZES_PRINTED = 10
 _TABLE_FULL = (
     f"A run visited more than {MAX_SUBSETS_PER_RUN:,} subsets, and recorded no new ones after "
@@ -121,16 +121,21 @@ class SubsetRanker(BaseSelector):
             FrontSubset(*_named(subset, table), any(s.fitness > subset.fitness for s in front[:i]))
             for i, subset in enumerate(front)
         ]
-        self.subsets_ = []
-        for subset in engine.merge_subsets(results, self.max_subsets):
-            if len(self.subsets_) >= _SUBSETS_WHEN_LATE and problem.control.expired:
-                break
-            self.subsets_.append(_named(subset, table))
+        self.subsets_ = list(self._ranked(results, problem))
         if not front:
             return ()
         if self.n_features_to_select:
             return of_size(front, self.n_features_to_select).columns
         return most_accurate(front, self.classifier, problem).columns
+
+    def _ranked(self, results: Sequence[engine.Result], problem: Problem) -> Iterator[Subset]:
+        """Spelling out formulas takes time, so once that is up only the first few are."""
+        control = problem.control
+        limit = min(self.max_subsets, _SUBSETS_WHEN_LATE) if control.expired else self.max_subsets
+        for n_done, subset in enumerate(engine.merge_subsets(results, limit)):
+            if n_done >= _SUBSETS_WHEN_LATE and control.expired:
+                return
+            yield _named(subset, problem.table)
 
     def _explore(self, problem: Problem) -> list[engine.Result]:
         table, y = problem.table, problem.y

@@ -28,3 +28,9 @@ def test_directions_with_no_variance_are_left_out(shape, n_directions):
 def test_the_fewest_directions_that_hold_the_share_are_kept(share, n_directions):
     spreads = np.diag(np.sqrt([70, 25, 5]))
     assert len(principal_directions(np.vstack([spreads, -spreads]), share)) == n_directions
+
+
+def test_weights_print_in_six_digits():
+    X = np.random.default_rng(0).normal(size=(40, 10)) * 10.0 ** np.arange(10)
+    weights = principal_directions(X, 1.0).ravel().tolist()
+    assert weights == [float(f"{weight:.6g}") for weight in weights]

@@ -55,5 +55,8 @@ def _dense(block: Any) -> FloatArray:
 
 
 def _rounded(weights: FloatArray) -> FloatArray:
-    significant = np.where(np.abs(weights) < _NEGLIGIBLE_WEIGHT, 0.0, weights)
-    return np.char.mod(f"%.{WEIGHT_DIGITS}g", significant).astype(float).reshape(weights.shape)
+    sizes = np.abs(weights)
+    exponents = np.floor(np.log10(np.maximum(sizes, _NEGLIGIBLE_WEIGHT))).astype(np.int64)
+    # Whole powers of ten are exact, so each quotient is the double nearest to a short decimal.
+    scales = 10 ** (WEIGHT_DIGITS - 1 - exponents)
+    return np.where(sizes < _NEGLIGIBLE_WEIGHT, 0.0, np.round(weights * scales) / scales)
