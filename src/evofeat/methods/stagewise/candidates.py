@@ -1,4 +1,4 @@
-"""A formula as a possible term: clipped, standardised, and with a price."""
+"""A formula as a possible term: clipped and standardised."""
 
 import math
 from dataclasses import dataclass
@@ -8,8 +8,11 @@ import numpy as np
 from evofeat.engine import Program
 from evofeat.formula import Formula
 from evofeat.methods.model import FloatArray, Term
-from evofeat.methods.stagewise.tuning import T
 
+REACH = 3.0
+"""The standard deviations from its mean at which a term is clipped."""
+
+_MOST_CLIPPED = 0.01
 # A smaller spread is mostly rounding error, or needs a weight too large to hold.
 _SMALLEST_RELATIVE_SPREAD = 1e-11
 _SMALLEST_SPREAD = 1e-303
@@ -46,27 +49,30 @@ def rounded(value: float, spread: float, digits: int) -> float:
 
 
 def candidate(
-    program: Program, formula: Formula, values: FloatArray, reach: float | None = None
+    program: Program, formula: Formula, values: FloatArray, reach: float = REACH
 ) -> Candidate | None:
-    """Clip to ``reach`` standard deviations, within the range seen. None if it is constant."""
-    reach = reach or T.reach
+    """None if the values are constant."""
     mean, spread = mean_and_spread(values)
     if not spread > max(_SMALLEST_RELATIVE_SPREAD * abs(mean), _SMALLEST_SPREAD):
         return None
-    _, low, high = Term.spanning(formula, values)
-    tails = (values > mean + reach * spread) | (values < mean - reach * spread)
-    # Clipping a rare indicator would only rescale it.
-    if tails.any() and np.ptp(values[~tails]) > 0:
-        low = (
-            max(low, rounded(mean - reach * spread, spread, 2))
-            if low < mean - reach * spread
-            else low
-        )
-        high = (
-            min(high, rounded(mean + reach * spread, spread, 2))
-            if high > mean + reach * spread
-            else high
-        )
-        values = values.clip(low, high)
+    term = Term.spanning(formula, values)
+    if max(term.high - mean, mean - term.low) > reach * spread:
+        term = _without_tails(term, values, mean - reach * spread, mean + reach * spread)
+        values = values.clip(term.low, term.high)
         mean, spread = mean_and_spread(values)
-    return Candidate(program, Term(formula, low, high), mean, spread, (values - mean) / spread)
+    return Candidate(program, term, mean, spread, (values - mean) / spread)
+
+
+def _without_tails(term: Term, values: FloatArray, floor: float, ceiling: float) -> Term:
+    """Never more than a few rows, as a column that is mostly zeros has only its tail to offer."""
+    n_clipped = math.ceil(_MOST_CLIPPED * len(values))
+    ends = [n_clipped, -1 - n_clipped]
+    lowest, highest = np.partition(values, ends)[ends]
+    floor, ceiling = min(floor, lowest), max(ceiling, highest)
+    if lowest >= highest:
+        return term
+    low = max(term.low, rounded(floor, ceiling - floor, 3)) if term.low < floor else term.low
+    high = (
+        min(term.high, rounded(ceiling, ceiling - floor, 3)) if term.high > ceiling else term.high
+    )
+    return Term(term.formula, low, high)

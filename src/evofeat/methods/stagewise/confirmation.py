@@ -34,7 +34,7 @@ def confirm(problem: Problem, stage: Stage, free: list[Candidate], prices: Price
         return Confirmed(list(stage.terms), coefficients)
 
     covariances = score_covariances(design, labels, ridges, coefficients)
-    own_prices = [prices.of_model([term.formula]) for term in stage.terms]
+    own_prices = [prices.of([term.formula]) for term in stage.terms]
     kept, coefficients = _eliminate(coefficients, covariances, np.array(own_prices))
     if len(kept) < len(design):
         for new, old in enumerate(kept):

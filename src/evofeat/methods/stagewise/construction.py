@@ -7,12 +7,13 @@ import numpy as np
 
 from evofeat.methods.base import FloatArray, Problem
 from evofeat.methods.model import Term
-from evofeat.methods.stagewise.candidates import Candidate
+from evofeat.methods.stagewise.candidates import Candidate, rounded
+from evofeat.methods.stagewise.condensing import condensed
 from evofeat.methods.stagewise.confirmation import Confirmed, confirm
-from evofeat.methods.stagewise.gate import first_term
+from evofeat.methods.stagewise.evolution import Evolution
+from evofeat.methods.stagewise.gate import convincing_term
 from evofeat.methods.stagewise.law import LAW_RIDGE, find_law
 from evofeat.methods.stagewise.options import Options
-from evofeat.methods.stagewise.prices import Prices
 from evofeat.methods.stagewise.sampling import search_sample
 from evofeat.methods.stagewise.search import Search
 from evofeat.methods.stagewise.stage import Stage
@@ -20,7 +21,7 @@ from evofeat.methods.stagewise.tuning import T
 from evofeat.methods.stagewise.vocabulary import Vocabulary
 
 MAX_FREE_COLUMNS = 100
-_WEIGHT_DIGITS = 4
+_GAIN_TO_WIDEN = 3.0
 
 
 class Construction(NamedTuple):
@@ -34,41 +35,38 @@ class Construction(NamedTuple):
 def construct(problem: Problem, options: Options, *, beside_columns: bool) -> Construction:
     """Find the terms of a logistic model which, if ``beside_columns``, also has the columns."""
     rows, labels = search_sample(problem)
-    vocabulary = Vocabulary(problem.table, rows, labels, options.functions, options.max_size)
-    search = Search(problem, vocabulary, options, min_size=1)
-    blank = start = Stage.first(labels, problem.control)
+    vocabulary = Vocabulary(problem.table, rows, labels, options)
+    search = Search(Evolution(problem, vocabulary, options))
+    blank = Stage.first(labels, problem.control)
+    opening = convincing_term(search, blank)
+
     free: list[Candidate] = []
-    if beside_columns:
+    if opening and beside_columns:
         leaves = range(min(MAX_FREE_COLUMNS, len(vocabulary.leaves)))
         free = [column for leaf in leaves if (column := vocabulary.candidate((leaf,), np.inf))]
-        start = Stage.first(labels, problem.control, [column.z for column in free])
-
-    stage = start
-    if opening := first_term(search, start if T.gate_free else blank):
-        if beside_columns:
-            search.pool.drop_lone_leaves()
-        stage = search.grow(start)
-        if not stage.terms and not beside_columns:
-            stage = start.with_terms([opening])
-        if T.polish:
-            stage = search.polish(stage)
-        if T.unclip:
-            stage = _with_tails(search, stage)
-        if T.law and (law := find_law(search, stage)):
-            stage = _from_law(search, start, law)
+        search.pool.drop_lone_leaves()
+    start = Stage.first(labels, problem.control, [column.z for column in free])
+    stage = _best_model(search, start, opening) if opening else start
 
     found = Confirmed(list(stage.terms), stage.fit.coefficients)
     if rows is not None:
-        found = confirm(
-            problem, stage, free, Prices(vocabulary, len(options.functions), len(problem.y))
-        )
-    order, contributions = _by_contribution(start, found.terms)
+        prices = search.choices.ordinary_prices(len(problem.y), stage.unexplained)
+        found = confirm(problem, stage, free, prices)
+    order, contributions = _by_contribution(start, found.terms, stage.ridge)
     terms = [found.terms[i] for i in order]
     own = found.coefficients[:, 1 + len(free) :][:, order]
-    weights, intercepts = _in_printed_units(
-        terms, own, found.coefficients[:, 0], stage.ridge == LAW_RIDGE
-    )
+    weights, intercepts = _in_printed_units(terms, own, found.coefficients[:, 0])
     return Construction([term.term for term in terms], contributions, weights, intercepts)
+
+
+def _best_model(search: Search, start: Stage, opening: Candidate) -> Stage:
+    stage = search.grow(start)
+    if not stage.terms and not start.n_free:
+        stage = start.with_terms([opening])
+    if law := find_law(search, stage):
+        return _from_law(search, start, law)
+    stage = _with_tails(search, stage)
+    return condensed(search, stage) if T.condense else stage
 
 
 def _with_tails(search: Search, stage: Stage) -> Stage:
@@ -77,10 +75,9 @@ def _with_tails(search: Search, stage: Stage) -> Stage:
         whole = search.vocabulary.candidate(term.program, np.inf)
         if not whole or whole.term == term.term or search.control.expired:
             continue
-        needed = 2 + 2 * search.prices.per_node
-        if stage.gains(whole.z[None], stage.ridge_of(term.formula.size)) > needed:
+        if stage.gains(whole.z[None], stage.ridge * term.formula.size) > _GAIN_TO_WIDEN:
             widened = stage.with_terms([whole if other is term else other for other in stage.terms])
-            if search.cost(widened) < search.cost(stage) - needed:
+            if widened.fit.penalised_loss < stage.fit.penalised_loss - _GAIN_TO_WIDEN:
                 stage = widened
     return stage
 
@@ -90,36 +87,36 @@ def _from_law(search: Search, start: Stage, law: Candidate) -> Stage:
         return start.with_terms([law], LAW_RIDGE)
     if law.formula.size == 1:
         return start
-    stage = start.with_terms([law])
+    stage, options = start.with_terms([law]), search.options
+    if start.labels.n_classes == 2 or options.max_formulas == 1:
+        return stage
     # The next model's own penalty would blur a narrow class in the middle of the law's range.
-    fold = (
-        search.vocabulary.candidate(("abs", *law.program))
-        if "abs" in search.options.functions
-        else None
-    )
-    has_room = search.options.max_formulas > 1 and law.formula.size < search.options.max_size
-    if fold and has_room and start.labels.n_classes > 2 and fold.formula.size > law.formula.size:
-        return min(stage, stage.with_terms([law, fold]), key=search.cost)
-    return stage
+    middle = [name for name in ("abs", "sqrt") if name in options.functions]
+    search.pool.add((name, *law.program) for name in middle)
+    return search.add_best(stage, search.choices.strict_prices()) or stage
 
 
-def _by_contribution(stage: Stage, terms: Sequence[Candidate]) -> tuple[list[int], FloatArray]:
+def _by_contribution(
+    stage: Stage, terms: Sequence[Candidate], ridge: float
+) -> tuple[list[int], FloatArray]:
     """Rebuild the model, most useful term first, noting the fall in mean log loss at each step."""
     waiting, order, losses = list(range(len(terms))), [], [stage.fit.loss]
     while waiting:
         z = np.array([terms[i].z for i in waiting])
-        order.append(waiting.pop(int(stage.gains(z, np.ones(1)).argmax())))
-        stage = stage.with_terms([terms[i] for i in order])
+        order.append(waiting.pop(int(stage.gains(z, 1.0).argmax())))
+        stage = stage.with_terms([terms[i] for i in order], ridge)
         losses.append(min(stage.fit.loss, losses[-1]))
     return order, np.abs(np.diff(losses)) / stage.labels.weights.sum()
 
 
 def _in_printed_units(
-    terms: Sequence[Candidate], coefficients: FloatArray, intercepts: FloatArray, is_law: bool
+    terms: Sequence[Candidate], coefficients: FloatArray, intercepts: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Undo the standardising. The intercepts take up what rounding the weights moves."""
-    weights = coefficients / [term.spread for term in terms]
-    digits = 2 * _WEIGHT_DIGITS if is_law else _WEIGHT_DIGITS
-    weights = np.array([[float(f"{weight:.{digits}g}") for weight in row] for row in weights])
+    weights = np.zeros_like(coefficients)
+    for (score, i), coefficient in np.ndenumerate(coefficients):
+        # Four digits at most, and none that moves the score by under a thousandth.
+        spread = terms[i].spread
+        weights[score, i] = rounded(coefficient / spread, max(abs(coefficient), 3) / spread, 4)
     intercepts = intercepts - weights @ [term.mean for term in terms]
     return weights, intercepts.round(3) + 0.0

@@ -4,15 +4,13 @@ A sum of terms can come close to a law without being it. Near that sum's boundar
 law still tells the classes apart, so the search is repeated with its weight on those rows.
 """
 
-from collections.abc import Sequence
-from itertools import permutations
+from dataclasses import replace
 
 import numpy as np
 
 from evofeat.engine import Program
 from evofeat.methods.model import FloatArray
 from evofeat.methods.stagewise.candidates import Candidate
-from evofeat.methods.stagewise.evolution import evolve
 from evofeat.methods.stagewise.logistic import Labels
 from evofeat.methods.stagewise.search import Search
 from evofeat.methods.stagewise.stage import Residuals, Stage
@@ -32,43 +30,30 @@ _ARITHMETIC = (*_POLYNOMIAL, "div")
 def find_law(search: Search, stage: Stage) -> Candidate | None:
     """The plainest exact formula that turns up, if ``stage`` is good enough to suggest one."""
     labels, functions = stage.labels, search.options.functions
-    n_informative = len(labels.y) - np.bincount(labels.y).max()
-    max_size = min(search.options.max_size, n_informative // _ROWS_PER_NODE)
-    if (
-        not (max_size and stage.terms)
-        or stage.error_rate > _MOST_ERRORS
-        or labels.n_classes > _MOST_CLASSES
-    ):
+    max_size = min(search.options.max_size, labels.n_informative // _ROWS_PER_NODE)
+    is_promising = stage.terms and stage.error_rate <= _MOST_ERRORS
+    if not (is_promising and max_size) or labels.n_classes > _MOST_CLASSES:
         return None
     targets = [_near_boundary(stage, score) for score in stage.neediest]
     price = _PRICE_PER_CURVATURE * max(target.curvature.sum() for target in targets)
-
-    def exact(
-        seeds: list[Program], leaves: Sequence[int], operators: Sequence[str]
-    ) -> list[Candidate]:
-        if search.control.expired or not (allowed := tuple(f for f in functions if f in operators)):
-            return []
-        options = search.options._replace(functions=allowed, max_size=max_size)
-        programs = evolve(
-            search.problem,
-            search.vocabulary,
-            options,
-            targets,
-            price=price,
-            ridge=0.01,
-            seeds=seeds,
-            leaves=leaves,
-        )
-        return [law for law in _exact(search, labels, programs) if law.formula.size <= max_size]
-
-    strongest = _strongest(stage)
-    seeds = [each for each in _merged(strongest, functions) if len(each) <= max_size]
-    laws = (
-        exact(seeds, _leaves_of(search, strongest), functions)
-        or exact([], _leaves_of(search, stage.terms), _ARITHMETIC)
-        or exact([], range(len(search.vocabulary.leaves)), functions)
-    )
-    return _tidied(search, labels, min(laws, key=_awkwardness)) if laws else None
+    strongest, leaves_of = stage.strongest()[:_MERGED_TERMS], search.evolution.leaves_of
+    attempts = [
+        (functions, leaves_of(strongest)),
+        (tuple(name for name in functions if name in _ARITHMETIC), leaves_of(stage.terms)),
+        (functions, list(range(len(search.vocabulary.leaves)))),
+    ]
+    for number, (operators, leaves) in enumerate(attempts):
+        if search.control.expired or not operators:
+            continue
+        options = search.options._replace(functions=operators, max_size=max_size)
+        evolution = replace(search.evolution, options=options)
+        seeds = [] if number else evolution.merged(strongest)
+        programs = evolution.best(targets, price=price, ridge=0.01, seeds=seeds, leaves=leaves)
+        if laws := [
+            law for law in _exact(search, labels, programs) if law.formula.size <= max_size
+        ]:
+            return _tidied(search, labels, min(laws, key=_awkwardness))
+    return None
 
 
 def _tidied(search: Search, labels: Labels, law: Candidate) -> Candidate:
@@ -90,24 +75,6 @@ def _operators(program: Program) -> list[str]:
 
 def _awkwardness(law: Candidate) -> tuple[int, int]:
     return law.formula.size, sum(name not in _POLYNOMIAL for name in _operators(law.program))
-
-
-def _strongest(stage: Stage) -> list[Candidate]:
-    strengths = np.abs(stage.fit.coefficients[:, 1 + stage.n_free :]).sum(axis=0)
-    return [stage.terms[i] for i in np.argsort(-strengths, kind="stable")[:_MERGED_TERMS]]
-
-
-def _merged(terms: Sequence[Candidate], functions: tuple[str, ...]) -> list[Program]:
-    """The terms, alone and in pairs."""
-    operators = [name for name in ("sub", "add", "div", "mul") if name in functions]
-    pairs = permutations(terms, 2)
-    merged = [(name, *a.program, *b.program) for a, b in pairs for name in operators]
-    return [*(term.program for term in terms), *merged]
-
-
-def _leaves_of(search: Search, terms: Sequence[Candidate]) -> list[int]:
-    steps = [step for term in terms for step in term.program if isinstance(step, int)]
-    return np.unique(search.vocabulary.origins[steps]).tolist()
 
 
 def _near_boundary(stage: Stage, score: int) -> Residuals:

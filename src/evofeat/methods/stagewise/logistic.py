@@ -39,6 +39,11 @@ class Labels:
     def shares(self) -> FloatArray:
         return np.bincount(self.y, self.weights, self.n_classes) / self.weights.sum()
 
+    @property
+    def n_informative(self) -> int:
+        """The rows outside the largest class."""
+        return len(self.y) - int(np.bincount(self.y).max())
+
     def targets(self, rows: slice = slice(None)) -> np.ndarray:
         """For each score, which rows are of its class."""
         return self.y[rows] == np.arange(self.n_classes)[-self.n_scores :, None]

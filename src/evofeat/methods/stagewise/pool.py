@@ -14,8 +14,8 @@ _MAX_CELLS = 8_000_000
 class Pool:
     """``members`` with their ``sizes``, and their outputs as the rows of ``z``, for ranking."""
 
-    def __init__(self, vocabulary: Vocabulary, sizes: range) -> None:
-        self._vocabulary, self._allowed_sizes = vocabulary, sizes
+    def __init__(self, vocabulary: Vocabulary, max_size: int) -> None:
+        self._vocabulary, self._allowed_sizes = vocabulary, range(1, max_size + 1)
         self._seen: set[str] = set()
         self.members: list[Candidate] = []
         self.sizes = np.empty(0)
@@ -24,12 +24,15 @@ class Pool:
         self.add((leaf,) for leaf in range(len(vocabulary.formulas)))
         self._n_leaves = len(self.members)
 
+    def allows(self, candidate: Candidate) -> bool:
+        return candidate.formula.size in self._allowed_sizes
+
     def add(self, programs: Iterable[Program]) -> None:
         # By their text, because the leaf 1 equals the constant 1.0.
         unseen = {key: each for each in programs if (key := repr(each)) not in self._seen}
         self._seen.update(unseen)
         found = filter(None, map(self._vocabulary.candidate, unseen.values()))
-        new = [each for each in found if each.formula.size in self._allowed_sizes]
+        new = [each for each in found if self.allows(each)]
         if not new:
             return
         # When it is full, the oldest evolved members make room.
@@ -42,7 +45,7 @@ class Pool:
         self.sizes = np.array([each.formula.size for each in self.members])
 
     def drop_lone_leaves(self) -> None:
-        """For a model that has the columns already. Call it before any is taken."""
+        """For a model that has the columns already."""
         self._allowed_sizes = range(2, self._allowed_sizes.stop)
         kept = np.flatnonzero(self.sizes > 1)
         self._n_leaves = int(np.sum(kept < self._n_leaves))

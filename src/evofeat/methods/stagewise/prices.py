@@ -1,48 +1,61 @@
 """What a formula must earn, in units of log-likelihood."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from evofeat.formula import Formula, fold
 from evofeat.methods.stagewise.tuning import T
-from evofeat.methods.stagewise.vocabulary import Vocabulary
 
 
+@dataclass(frozen=True)
 class Prices:
-    """A price for each node, and a fee for the first use of a column that looks like noise."""
+    per_node: float
+    per_term: float = 0.0
 
-    def __init__(self, vocabulary: Vocabulary, n_functions: int, n_rows: int) -> None:
-        self.per_leaf = math.log(vocabulary.n_table_leaves)
-        self._per_operator = math.log(n_functions) / 2
-        # Left constant, the price would let a large table fill the model with tiny gains.
-        growth = max(1, n_rows / 500) ** T.rows_power
-        self.per_node = T.node_price * growth * math.log(vocabulary.n_table_leaves + n_functions)
-        self.per_term = T.term_price
-        self._fees: dict[str, float] = {}
-        full_fee = self.per_leaf + 2
-        for leaf, evidence in zip(vocabulary.leaves, vocabulary.evidence, strict=True):
-            for name in leaf.columns:
-                fee = T.entry_fee * growth * max(0, full_fee - T.fee_slope * evidence)
-                self._fees[name] = min(self._fees.get(name, fee), fee)
-
-    def of_size(self, size):
+    def of_size(self, size: Any) -> Any:
         return self.per_node * size + self.per_term
 
-    def fees(self, columns: Iterable[str]) -> float:
-        return sum(self._fees[name] for name in columns)
+    def of(self, formulas: Iterable[Formula]) -> float:
+        return sum(self.of_size(formula.size) for formula in formulas)
 
-    def of_model(self, formulas: Sequence[Formula]) -> float:
-        columns = dict.fromkeys(name for formula in formulas for name in formula.columns)
-        return sum(self.of_size(formula.size) for formula in formulas) + self.fees(columns)
+
+@dataclass(frozen=True)
+class Choices:
+    """How much there is to choose from, and so how much of a fit may be luck."""
+
+    n_leaves: int
+    n_functions: int
+    n_classes: int
+
+    def ordinary_prices(self, n_rows: int, unexplained: float) -> Prices:
+        """Low enough to admit the many small gains of which an accurate model is made.
+
+        They rise with the share of the loss left ``unexplained``, as that is what chance feeds on,
+        and with the rows, or a long table would fill the model with gains too small to matter.
+        """
+        growth = max(1, n_rows / 500) ** 0.15
+        per_choice = math.log(self.n_leaves + self.n_functions)
+        return Prices((T.p0 + T.p1 * unexplained) * growth * per_choice, T.term_price)
+
+    def strict_prices(self) -> Prices:
+        """About ``chance``, in the form that the engine can charge."""
+        return Prices((math.log(self.n_leaves) + 1) / 2, math.log(self.n_leaves) / 2 + self._margin)
 
     def chance(self, formula: Formula) -> float:
-        """About the largest gain that formulas of this shape reach on random labels.
+        """A gain that formulas of this shape seldom reach on random labels.
 
-        That is the log of their number, as each passes a gain of g with a chance near exp(-g).
+        Each passes a gain of g with a chance near exp(-g), so it is the log of their number.
         """
-        return fold(
+        return self._margin + fold(
             formula,
-            lambda _: self.per_leaf,
+            lambda _: math.log(self.n_leaves),
             lambda _: 1.0,
-            lambda _, operands: self._per_operator + sum(operands),
+            lambda _, operands: math.log(self.n_functions) / 2 + sum(operands),
         )
+
+    @property
+    def _margin(self) -> float:
+        # Each class past the second is one more weight with which to fit the noise.
+        return 2.5 + self.n_classes - 2

@@ -22,6 +22,9 @@ from evofeat.methods.stagewise.logistic import (
 from evofeat.methods.stagewise.tuning import T
 
 _SCORES_PER_ROUND = 8
+# That of scikit-learn's logistic regression, which is likely to be the next model.
+_RIDGE_OF_FREE_COLUMNS = 1.0
+_FREE_COLUMNS_IN_BASIS = 16
 
 
 class Residuals(NamedTuple):
@@ -33,7 +36,19 @@ class Residuals(NamedTuple):
 
     def abridged(self, n_free: int) -> "Residuals":
         """Without the weaker free columns, each of which would cost every candidate a pass."""
-        return self._replace(basis=np.delete(self.basis, slice(1 + T.max_free, 1 + n_free), axis=0))
+        weaker = slice(1 + _FREE_COLUMNS_IN_BASIS, 1 + n_free)
+        return self._replace(basis=np.delete(self.basis, weaker, axis=0))
+
+
+def score_tests(z: np.ndarray, targets: Sequence[Residuals], ridges: FloatArray) -> FloatArray:
+    """The estimated gain from adding each row of ``z``, taking the scores one at a time."""
+    squares, gains = z * z, []
+    for residuals in targets:
+        slopes, curvature, basis = (part.astype(z.dtype) for part in residuals)
+        new = squares @ curvature - np.square(z @ basis.T).sum(axis=1)
+        gains.append((z @ slopes) ** 2 / (2 * (np.maximum(new, 0) + ridges)))
+    # What one class gains shows again in the classes that it is confused with.
+    return np.maximum(np.max(gains, axis=0), 0.6 * np.sum(gains, axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +68,7 @@ class Stage:
         design = np.array([np.ones(len(labels.y)), *free])
         start = np.zeros((labels.n_scores, len(design)))
         start[:, 0] = labels.intercepts()
-        return cls(
-            labels,
-            control,
-            design,
-            (),
-            T.ridge / max(1, len(labels.y) / 500) ** T.ridge_rows,
-            Fit(start, np.inf, np.inf),
-        ).with_terms(())
+        return cls(labels, control, design, (), 1.0, Fit(start, np.inf, np.inf)).with_terms(())
 
     def with_terms(self, terms: Sequence[Candidate], ridge: float | None = None) -> "Stage":
         """Fit again, starting from this stage's weights."""
@@ -81,18 +89,26 @@ class Stage:
     def n_free(self) -> int:
         return len(self.design) - len(self.terms) - 1
 
-    def ridge_of(self, size: Any) -> Any:
-        """A longer formula was picked from more rivals, so more of its fit is luck."""
-        return self.ridge * size**T.ridge_power
+    @property
+    def fitting_ridge(self) -> float:
+        """Noisy labels have small true weights, so they call for more shrinkage."""
+        return T.r0 + T.r1 * self.unexplained**2
 
     @cached_property
     def ridges(self) -> FloatArray:
-        own = [self.ridge_of(term.formula.size) for term in self.terms]
-        return np.array([INTERCEPT_RIDGE, *[T.base_ridge] * self.n_free, *own])
+        """A longer formula was picked from more rivals, so more of its fit is luck."""
+        own = [self.ridge * term.formula.size for term in self.terms]
+        return np.array([INTERCEPT_RIDGE, *[_RIDGE_OF_FREE_COLUMNS] * self.n_free, *own])
 
     @cached_property
     def probabilities(self) -> FloatArray:
         return softmax(self.fit.coefficients @ self.design)[0]
+
+    @property
+    def unexplained(self) -> float:
+        """The loss, as a share of that of the class shares alone."""
+        shares = self.labels.shares
+        return min(1.0, self.fit.loss / (-shares @ np.log(shares) * self.labels.weights.sum()))
 
     @property
     def error_rate(self) -> float:
@@ -106,26 +122,33 @@ class Stage:
         return np.argsort(-errors, kind="stable")[:_SCORES_PER_ROUND].tolist()
 
     @cached_property
-    def residuals(self) -> dict[int, Residuals]:
-        targets, weights, found = self.labels.targets(), self.labels.weights, {}
+    def residuals(self) -> list[Residuals]:
+        """Those of the neediest scores."""
+        return self.residuals_without(())
+
+    def residuals_without(self, dropped: Sequence[Candidate]) -> list[Residuals]:
+        """What the model would lack without some terms, were its loss quadratic."""
+        kept = np.array([True] * (1 + self.n_free) + [term not in dropped for term in self.terms])
+        design, ridges = self.design[kept], np.diag(self.ridges[kept])
+        targets, weights, found = self.labels.targets(), self.labels.weights, []
         for score in self.neediest:
             p = self.probabilities[score]
-            curvature = weights * p * (1 - p)
-            weighted = self.design * curvature
-            root = np.linalg.cholesky(weighted @ self.design.T + np.diag(self.ridges))
-            basis = np.linalg.inv(root) @ weighted
-            found[score] = Residuals(weights * (targets[score] - p), curvature, basis)
+            slopes, curvature = weights * (targets[score] - p), weights * p * (1 - p)
+            weighted = design * curvature
+            basis = np.linalg.inv(np.linalg.cholesky(weighted @ design.T + ridges)) @ weighted
+            if dropped:
+                lost = self.fit.coefficients[score, ~kept] @ self.design[~kept]
+                slopes += curvature * lost - (basis @ lost) @ basis
+            found.append(Residuals(slopes, curvature, basis))
         return found
 
-    def gains(self, z: np.ndarray, ridges: FloatArray) -> FloatArray:
-        """The score test for adding each row of ``z``, taking the scores one at a time."""
-        squares, gains = z * z, []
-        for residuals in self.residuals.values():
-            slopes, curvature, basis = (part.astype(z.dtype) for part in residuals)
-            new = squares @ curvature - np.square(z @ basis.T).sum(axis=1)
-            gains.append((z @ slopes) ** 2 / (2 * (np.maximum(new, 0) + ridges)))
-        # What one class gains shows again in the classes that it is confused with.
-        return np.maximum(np.max(gains, axis=0), 0.6 * np.sum(gains, axis=0))
+    def gains(self, z: np.ndarray, ridges: Any) -> FloatArray:
+        return score_tests(z, self.residuals, ridges)
+
+    def strongest(self) -> list[Candidate]:
+        """The terms, those with the largest weights first."""
+        strengths = np.abs(self.fit.coefficients[:, 1 + self.n_free :]).sum(axis=0)
+        return [self.terms[i] for i in np.argsort(-strengths, kind="stable")]
 
     def losses_without(self) -> FloatArray:
         """Wald's estimate of the loss that dropping each term would add."""

@@ -1,36 +1,3 @@
-"""The search's constants."""
-
 from types import SimpleNamespace
 
-T = SimpleNamespace(
-    reach=3.0,
-    ridge=0.7,
-    ridge_power=1.0,
-    node_price=0.12,
-    term_price=0.0,
-    dof_price=0.0,
-    entry_fee=0.0,
-    thrift=0.5,
-    quantiles=(0.25, 0.5, 0.75),
-    leaf_kinds=("min", "max"),
-    derived_share=0.3,
-    n_best=6,
-    constants=(1.0,),
-    misses=2,
-    project=False,
-    loo=False,
-    tries=2,
-    odds_power=0.0,
-    base_ridge=1.0,
-    search_price=1.0,
-    rows_power=0.3,
-    polish=0,
-    ridge_rows=0.0,
-    fee_slope=1.0,
-    steps=1,
-    max_free=16,
-    gate_free=0,
-    law=1,
-    unclip=1,
-    term_cuts=0,
-)
+T = SimpleNamespace(p0=0.06, p1=0.3, r0=0.4, r1=6, term_price=0.0, luck=1.5, condense=1)

@@ -3,11 +3,30 @@
 None of them need have the same values, so the caller must test each.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from evofeat.engine import ARITY, Program
 
 _ONE: Program = (1.0,)
+
+
+def plainly_written(program: Program, often_zero: np.ndarray, functions: Sequence[str]) -> Program:
+    """Without two tricks that evolution likes and readers do not.
+
+    Dividing by a leaf that is often zero is a way to multiply by an indicator, and a square of a
+    square is a way to pick out the largest values, for which there are thresholds.
+    """
+    steps = list(program)
+    for start in reversed(range(len(program))):
+        if program[start] == "div" and "mul" in functions:
+            divisor = _operands(program, start)[1][0]
+            if isinstance(divisor, int) and often_zero[divisor]:
+                steps[start] = "mul"
+        elif program[start : start + 2] == ("square", "square"):
+            del steps[start]
+    return tuple(steps)
 
 
 def plainer_variants(program: Program) -> Iterator[Program]:

@@ -8,124 +8,93 @@ from scipy import sparse
 from evofeat.engine import Matrix, Program
 from evofeat.formula import Formula, apply, constant, evaluate, from_prefix, leaves, simplify
 from evofeat.methods.base import FloatArray, IntArray
-from evofeat.methods.stagewise.candidates import Candidate, candidate, mean_and_spread, rounded
+from evofeat.methods.stagewise.candidates import (
+    REACH,
+    Candidate,
+    candidate,
+    mean_and_spread,
+    rounded,
+)
 from evofeat.methods.stagewise.logistic import Labels
-from evofeat.methods.stagewise.tuning import T
+from evofeat.methods.stagewise.options import Options
+from evofeat.methods.stagewise.screening import leaf_evidence
+from evofeat.methods.stagewise.variants import plainly_written
 from evofeat.table import Table
 
 MAX_LEAVES = 500
-MAX_THRESHOLDED = 60
-_MAX_CELLS = 2_000_000
+_MAX_THRESHOLDS = 420
+# For the table's leaves, and again for the thresholds.
+_MAX_CELLS = 3_000_000
+_THRESHOLD_SIZE = 3
+_SHARE_OF_THRESHOLDS = 0.3
 
 
 class Vocabulary:
-    """The engine's matrix for some rows, and the formula behind each of its columns."""
+    """The engine's matrix for some rows, and the formula behind each of its columns.
+
+    ``formulas`` starts with the table's ``leaves``, those with the most evidence first.
+    ``origins`` gives, for each of the formulas, the leaf that it was made from.
+    """
 
     def __init__(
-        self,
-        table: Table,
-        rows: IntArray | None,
-        labels: Labels,
-        functions: Sequence[str],
-        max_size: int,
+        self, table: Table, rows: IntArray | None, labels: Labels, options: Options
     ) -> None:
-        n_rows = self._n_rows = len(labels.y)
-        evidence = _evidence(table, rows, labels)
+        n_rows, evidence = len(labels.y), leaf_evidence(table, rows, labels)
         ranked = np.argsort(-evidence, kind="stable")[: min(MAX_LEAVES, _MAX_CELLS // n_rows)]
         block = table.matrix(rows, ranked)
         columns = np.ascontiguousarray((block.toarray() if sparse.issparse(block) else block).T)
-        self.formulas = [table.leaves[leaf] for leaf in ranked]
-        self.leaves = list(self.formulas)
-        self.n_plain = len(ranked)
-        self.evidence = np.maximum(evidence[ranked] - labels.n_classes, 0)
         self.n_table_leaves = len(evidence)
+        self.leaves = [table.leaves[leaf] for leaf in ranked]
         self._values = {
-            leaf: values
-            for f, values in zip(self.formulas, columns, strict=True)
-            for leaf in leaves(f)
+            read: values
+            for leaf, values in zip(self.leaves, columns, strict=True)
+            for read in leaves(leaf)
         }
-        origins = list(range(self.n_plain))
-        for position in range(min(self.n_plain, MAX_THRESHOLDED, _MAX_CELLS // (6 * n_rows))):
-            found = thresholds(self.formulas[position], columns[position], functions)
-            found = [formula for formula in found if formula.size <= max_size]
+        self._functions = options.functions
+
+        self.formulas, origins = list(self.leaves), list(range(len(ranked)))
+        room = min(_MAX_THRESHOLDS, _MAX_CELLS // n_rows) * (options.max_size >= _THRESHOLD_SIZE)
+        for position, leaf in enumerate(self.leaves):
+            if len(self.formulas) - len(self.leaves) >= room:
+                break
+            found = _thresholds(leaf, columns[position], options.functions)
             self.formulas += found
             origins += [position] * len(found)
         self.origins = np.array(origins)
         self.sizes = np.array([formula.size for formula in self.formulas])
-        self.matrix = Matrix(np.array([self.values(formula) for formula in self.formulas]).T)
-        odds = (1 + self.evidence[self.origins]) ** T.odds_power
-        derived = np.arange(len(odds)) >= self.n_plain
-        if derived.any():
-            odds[derived] *= (
-                T.derived_share / (1 - T.derived_share) * odds[~derived].sum() / odds[derived].sum()
-            )
-        self.odds = odds
+        made = [self.values(formula) for formula in self.formulas[len(ranked) :]]
+        every = np.vstack([columns, *made])
+        self.matrix = Matrix(every.T)
+        self._often_zero = (every == 0).mean(axis=1) > 0.02
+        self.odds = np.full(len(self.formulas), _SHARE_OF_THRESHOLDS / max(len(made), 1))
+        self.odds[: len(ranked)] = (1 - _SHARE_OF_THRESHOLDS) / len(ranked)
 
     def values(self, formula: Formula) -> FloatArray:
-        if not formula.columns:
-            return np.zeros(self._n_rows)
         return evaluate(formula, self._values.__getitem__)
 
-    def candidate(self, program: Program, reach: float | None = None) -> Candidate | None:
+    def candidate(self, program: Program, reach: float = REACH) -> Candidate | None:
+        program = plainly_written(program, self._often_zero, self._functions)
         formula = simplify(from_prefix(program, self.formulas))
-        if not formula.columns:
-            return None
-        return candidate(program, formula, self.values(formula), reach)
+        return candidate(program, formula, self.values(formula), reach) if formula.columns else None
 
 
-def cuts(values: FloatArray) -> list[float]:
-    """Round numbers near the quantiles, strictly inside the range."""
+def _thresholds(leaf: Formula, values: FloatArray, functions: Sequence[str]) -> list[Formula]:
+    """The leaf held below and above each cut, and measured from the middle one."""
+    cuts = [constant(cut) for cut in _cuts(values)]
+    found = [apply(name, leaf, cut) for cut in cuts for name in ("min", "max") if name in functions]
+    if cuts and "sub" in functions and values.min() > 0:
+        found.append(apply("sub", leaf, cuts[len(cuts) // 2]))
+    return found
+
+
+def _cuts(values: FloatArray) -> list[float]:
+    """Round numbers near the quantiles, strictly inside the range. More rows get more of them."""
     _, spread = mean_and_spread(values)
     low, high = values.min(), values.max()
     inner = values[(values > low) & (values < high)]
     if not len(inner) or not spread > 0:
         return []
-    quantiles = np.quantile(inner, T.quantiles, method="nearest")
+    n_cuts = 3 if len(values) < 2000 else 5 if len(values) < 10_000 else 9
+    quantiles = np.quantile(inner, np.arange(1, n_cuts + 1) / (n_cuts + 1), method="nearest")
     spread = min(spread, quantiles[-1] - quantiles[0]) or spread
     return sorted({cut for q in quantiles if low < (cut := rounded(q, spread, 2)) < high})
-
-
-def thresholds(leaf: Formula, values: FloatArray, functions: Sequence[str]) -> list[Formula]:
-    found = []
-    for cut in cuts(values):
-        c = constant(cut)
-        for kind in T.leaf_kinds:
-            if kind in ("min", "max", "sub") and kind in functions:
-                found.append(apply(kind, leaf, c))
-            elif kind == "abs":
-                found.append(apply("abs", apply("sub", leaf, c)))
-            elif kind == "hinge":
-                found.append(apply("max", apply("sub", leaf, c), constant(0)))
-                found.append(apply("max", apply("sub", c, leaf), constant(0)))
-    return found
-
-
-def _evidence(table: Table, rows: IntArray | None, labels: Labels) -> FloatArray:
-    """For each leaf, the gain of a difference between the classes in its mean or its spread."""
-    n_rows, n_leaves = len(labels.y), len(table.leaves)
-    members = sparse.csr_array((labels.weights, (labels.y, np.arange(n_rows))))
-    step = n_leaves if table.is_sparse else max(1, _MAX_CELLS // n_rows)
-    evidence = []
-    for start in range(0, n_leaves, step):
-        block = table.matrix(rows, np.arange(start, min(start + step, n_leaves)))
-        peaks = abs(block).max(axis=0)
-        peaks = np.maximum(peaks.toarray() if table.is_sparse else peaks, 1e-300)
-        block = block * (1 / peaks)
-        if not table.is_sparse:
-            block -= block.mean(axis=0)
-        evidence.append(np.maximum(_between(block, members), _between(abs(block), members)))
-    return np.concatenate(evidence)
-
-
-def _between(block: FloatArray, members: sparse.csr_array) -> FloatArray:
-    """Half the weight of the rows, times the share of each column's variance between classes."""
-    totals = members.sum(axis=1)
-    sums, squares = members @ block, members @ (block * block)
-    sums = sums.toarray() if sparse.issparse(sums) else sums
-    overall = sums.sum(axis=0) ** 2 / totals.sum()
-    between = (sums**2 / totals[:, None]).sum(axis=0) - overall
-    variation = squares.sum(axis=0) - overall
-    share = np.divide(
-        between, variation, out=np.zeros_like(between), where=variation > 1e-9 * overall
-    )
-    return share.clip(0, 1) * totals.sum() / 2
