@@ -32,15 +32,26 @@ def test_the_manual_lists_every_flag():
     assert listed == {"--version"}.union(*map(flags_of, build_parser()[1].values()))
 
 
+def run_into_closed_pipe(words, folder):
+    reading_end, writing_end = os.pipe()
+    os.close(reading_end)
+    buffered = {**os.environ, "PYTHONUNBUFFERED": ""}
+    with os.fdopen(writing_end) as pipe:
+        command = [*EVOFEAT, *words.split()]
+        return subprocess.run(
+            command, cwd=folder, env=buffered, stdout=pipe, stderr=subprocess.PIPE
+        )
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes")
+def test_help_into_a_closed_pipe_is_quiet(tmp_path):
+    assert run_into_closed_pipe("--help", tmp_path).stderr == b""
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes")
 def test_a_closed_pipe_is_quiet_and_the_files_are_still_written(boxes, tmp_path):
     words = "construct boxes.csv --target size --folds 2 --generations 3 -o m.json --report r.html"
-    reading_end, writing_end = os.pipe()
-    os.close(reading_end)
-    done = subprocess.run(
-        [*EVOFEAT, *words.split()], cwd=tmp_path, stdout=writing_end, stderr=subprocess.PIPE
-    )
-    os.close(writing_end)
+    done = run_into_closed_pipe(words, tmp_path)
     assert done.returncode == 141
     assert b"rror" not in done.stderr
     assert load(tmp_path / "m.json").formulas_

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from evofeat.cli.exits import Exit, Unfinished
 from evofeat.cli.parser import parse
+from evofeat.cli.startup import loading_libraries
 
 if TYPE_CHECKING:
     from evofeat.cli.supervisor import Supervisor
@@ -69,7 +70,9 @@ def _run(args: argparse.Namespace, started: float) -> Exit:
 
 def _search(args: argparse.Namespace, terminal: Terminal, supervisor: Supervisor) -> Exit:
     try:
-        command = supervisor.step("Starting", lambda: import_module(f"evofeat.cli.{args.command}"))
+        module = f"evofeat.cli.{args.command}"
+        with loading_libraries():
+            command = supervisor.step("Starting", lambda: import_module(module))
         command.run(args, terminal, supervisor)
     except Unfinished:
         if not supervisor.interrupted:

@@ -3,6 +3,7 @@
 import argparse
 import difflib
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -43,6 +44,15 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation that works today would break when a flag is added.
         super().__init__(allow_abbrev=False, formatter_class=_formatter, **options)
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        try:
+            sys.stdout.flush()
+        except BrokenPipeError:
+            from evofeat.cli.terminal import Terminal
+
+            Terminal().close_output()
+        super().exit(status, message)
 
     def error(self, message: str) -> NoReturn:
         from evofeat.cli.terminal import Terminal

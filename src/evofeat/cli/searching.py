@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import joblib
 
 from evofeat.cli.exits import Unfinished
+from evofeat.cli.startup import loading_libraries
 from evofeat.cli.supervisor import Supervisor
 from evofeat.engine import Progress, clock, supervised, warm_up
 from evofeat.io.read.dataset import Dataset
@@ -67,7 +68,8 @@ def open_engine(supervisor: Supervisor, scheduler: str | None) -> Iterator[Engin
 
         supervisor.step("Connecting", lambda: cluster.enter_context(connect(scheduler)))
     try:
-        engine.step("Loading the engine", warm_up)
+        with loading_libraries():
+            engine.step("Loading the engine", warm_up)
         yield engine
     finally:
         if scheduler is not None:

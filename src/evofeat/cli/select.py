@@ -11,10 +11,12 @@ from evofeat.cli.searching import open_engine
 from evofeat.cli.supervisor import Supervisor
 from evofeat.cli.terminal import Cell, Terminal, styled
 from evofeat.evaluation import Stability
+from evofeat.io.read.names import listed
 from evofeat.methods.model import model_of
 
 MAX_COLUMNS = 100
 MAX_RECORDS = 20
+MAX_STAND_INS = 12
 N_RUNNERS_UP = 3
 # The usual reading of Nogueira's index, after Fleiss.
 AGREEMENT = ((0.75, "agree well"), (0.4, "agree in part"), (-math.inf, "hardly agree"))
@@ -90,8 +92,8 @@ def _show_selection(
     if runners_up := [
         each for each in ranking[len(kept) :][:N_RUNNERS_UP] if round(each.score or 0, decimals) > 0
     ]:
-        listed = ", ".join(f"{each.column} ({each.score:.{decimals}f})" for each in runners_up)
-        terminal.line(styled(f"Best of the rest: {listed}", "dim"), indent=2)
+        names = ", ".join(f"{each.column} ({each.score:.{decimals}f})" for each in runners_up)
+        terminal.line(styled(f"Best of the rest: {names}", "dim"), indent=2)
     if stability and stability.index is not None:
         agreement = next(words for floor, words in AGREEMENT if stability.index >= floor)
         terminal.line()
@@ -133,7 +135,7 @@ def _show_findings(terminal: Terminal, selector: Any) -> None:
         ("Groups", "columns that stand in for each other"),
         ["Best", "r²", "Stand-ins"],
         [
-            [each.columns[0], f"{each.redundancy:.3f}", ", ".join(each.columns[1:])]
+            [each.columns[0], f"{each.redundancy:.3f}", listed(each.columns[1:], MAX_STAND_INS)]
             for each in getattr(selector, "groups_", ())
         ],
     )

@@ -10,6 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,8 @@ class _Console(Console):
 def _console(stream: Any) -> _Console:
     # A terminal that lacks a character shows its code instead of ending the command.
     if hasattr(stream, "reconfigure"):
-        stream.reconfigure(errors="backslashreplace")
+        with suppress(BrokenPipeError):  # From flushing; the next write will meet it again.
+            stream.reconfigure(errors="backslashreplace")
     width = None if stream.isatty() else _UNWRAPPED
     return _Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
 
