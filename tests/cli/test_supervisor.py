@@ -35,11 +35,13 @@ def test_ctrl_c_asks_the_step_to_stop_and_takes_its_result(monkeypatch):
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def test_a_step_that_ignores_the_time_limit_is_abandoned():
+def test_a_step_that_ignores_the_time_limit_is_abandoned_and_holds_up_no_other():
     released = threading.Event()
-    with supervisor(time_limit=0.01) as steps, pytest.raises(Unfinished):
-        steps.step("", released.wait, is_worth_waiting_for=False)
-    released.set()
+    with supervisor(time_limit=0.01) as steps:
+        with pytest.raises(Unfinished):
+            steps.step("", released.wait, grace=0)
+        steps.step("", released.set, grace=60)
+    assert released.is_set()
 
 
 def test_compiling_is_announced_once_and_not_counted(capsys):

@@ -46,6 +46,7 @@ class Fitting:
         self.warnings: list[str] = []
         self.evaluation: Evaluation | None = None
         self._was_hurried = False
+        self._seconds_for_report = REPORT_SECONDS if args.report else 0.0
         self._search_seconds = math.inf
 
     def read(self) -> None:
@@ -92,7 +93,7 @@ class Fitting:
         nobody_reads = self._terminal.output_closed and self._args.report is None
         if comparison is None or self._supervisor.interrupted or nobody_reads:
             return
-        deadline = self._supervisor.deadline - (REPORT_SECONDS if self._args.report else 0)
+        deadline = self._supervisor.deadline - self._seconds_for_report
         with suppress(Unfinished), warnings.catch_warnings(action="ignore"):
             engine.step(
                 "Scoring on the test rows" if self._args.test else "Cross-validating",
@@ -103,7 +104,7 @@ class Fitting:
                     fitted=self.estimator if self._args.test else None,
                 ),
                 share_done=lambda: comparison.share_done or None,
-                is_worth_waiting_for=False,
+                grace=-self._seconds_for_report,
             )
         self.evaluation = comparison.result()
         if self.evaluation is None and self._supervisor.interrupted:
@@ -186,7 +187,7 @@ class Fitting:
 
     def _seconds_for_model(self) -> float:
         """An even share of the time with the folds, so that their scores speak for this model."""
-        left = self._supervisor.seconds_left - (REPORT_SECONDS if self._args.report else 0)
+        left = self._supervisor.seconds_left - self._seconds_for_report
         if self._comparison is None:
             return LONE_SEARCH_SHARE * left
         share = left / (self._comparison.n_folds + 1)

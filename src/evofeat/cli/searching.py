@@ -34,14 +34,14 @@ class Engine:
         label: str,
         work: Callable[[], Result],
         share_done: Callable[[], float | None] | None = None,
-        is_worth_waiting_for: bool = True,
+        grace: float | None = None,
     ) -> Result:
         def watched() -> Result:
             with supervised(progress=self._hear, stop=self._supervisor.stop):
                 return work()
 
         share_done = share_done or self._share_of_batch
-        return self._supervisor.step(label, watched, share_done, is_worth_waiting_for)
+        return self._supervisor.step(label, watched, share_done, grace)
 
     def _hear(self, progress: Progress) -> None:
         if progress.stage == "compiling":

@@ -19,9 +19,10 @@ from evofeat.cli.progress import progress_bar
 from evofeat.cli.terminal import Terminal
 
 Result = TypeVar("Result")
+Steps = queue.SimpleQueue[Callable[[], None] | None]
 
 # How long a stopped search has to hand over its best so far. Printing takes the rest of a second.
-GRACE_SECONDS = 0.75
+GRACE_SECONDS = 0.7
 POLL_SECONDS = 0.02
 
 
@@ -33,14 +34,12 @@ class Supervisor:
         self._terminal = terminal
         self._deadline = started + (math.inf if time_limit is None else time_limit)
         self._interrupted_at = math.inf
-        self._steps: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._compiling_seconds: Callable[[], float] | None = None
         self._is_compiling = self._said_compiling = False
 
     def __enter__(self) -> Self:
         self._on_interrupt = signal.signal(signal.SIGINT, self._interrupt)
-        # One thread for all the steps, because joblib ties an open cluster to a thread.
-        threading.Thread(target=self._work, name="evofeat steps", daemon=True).start()
+        self._steps = _start_worker()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -77,10 +76,13 @@ class Supervisor:
         label: str,
         work: Callable[[], Result],
         share_done: Callable[[], float | None] = lambda: None,
-        is_worth_waiting_for: bool = True,
+        grace: float | None = None,
     ) -> Result:
-        """The result of `work`. Raises `Unfinished` if it does not end soon after a stop."""
-        grace = GRACE_SECONDS if is_worth_waiting_for else 0
+        """The result of `work`. Raises `Unfinished` if it runs `grace` seconds past a stop.
+
+        A negative `grace` gives up that long before the time limit, to leave time for later steps.
+        """
+        grace = GRACE_SECONDS if grace is None else grace
         future: Future[Result] = Future()
         self._steps.put(lambda: _settle(future, work))
         with progress_bar(self._terminal.err) as draw:
@@ -89,6 +91,9 @@ class Supervisor:
                 if overdue >= 0:
                     self.stop.set()
                 if overdue >= grace:
+                    # Later steps must not queue up behind the abandoned one.
+                    self._steps.put(None)
+                    self._steps = _start_worker()
                     raise Unfinished
                 self._announce_compiling()
                 if self._is_compiling:
@@ -105,9 +110,17 @@ class Supervisor:
     def _interrupt(self, *_: object) -> None:
         self._interrupted_at = min(self._interrupted_at, time.monotonic())
 
-    def _work(self) -> None:
-        for step in iter(self._steps.get, None):
+
+def _start_worker() -> Steps:
+    """One thread for step after step, because joblib ties an open cluster to a thread."""
+    steps: Steps = queue.SimpleQueue()
+
+    def work() -> None:
+        for step in iter(steps.get, None):
             step()
+
+    threading.Thread(target=work, name="evofeat steps", daemon=True).start()
+    return steps
 
 
 def _settle(future: Future[Any], work: Callable[[], Any]) -> None:
