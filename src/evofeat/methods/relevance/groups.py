@@ -54,7 +54,10 @@ def find_groups(problem: Problem, stand_ins: StandIns, best_first: IntArray) -> 
                 score = float(blocks[first][0] @ blocks[place][0]) ** 2
                 # A curve is worth looking for only where the bins do better than the line.
                 if score < min(REDUNDANT, explained[place]) and n_searches < _MAX_SEARCHES:
-                    score, _ = stand_ins.predict(blocks[place][0], [leader], REDUNDANT)
+                    # A formula can cube, but cannot take a cube root.
+                    there, _ = stand_ins.predict(blocks[place][0], [leader], REDUNDANT)
+                    back, _ = stand_ins.predict(blocks[first][0], [columns[place]], REDUNDANT)
+                    score = max(there, back)
                     n_searches += 1
             if score >= REDUNDANT:
                 members[schema.names[columns[place]]], is_free[place] = min(score, 1.0), False

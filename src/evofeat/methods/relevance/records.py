@@ -21,7 +21,7 @@ class Group(NamedTuple):
     columns: tuple[str, ...]
     """In the order of the ranking, so the first is the best one to keep."""
     redundancy: float
-    """The lowest r² with which one of the later columns follows from the first."""
+    """The lowest r² between the first column and one of the others."""
 
 
 class Stability(NamedTuple):

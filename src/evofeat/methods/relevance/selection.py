@@ -55,6 +55,9 @@ class Selection:
         positions = self._problem.table.schema.positions
         followers = [positions[name] for group in self.groups for name in group.columns[1:]]
         few = small_set(self._ledger, self._sample, self._terms, self._relevant)
+        if self._problem.control.expired:
+            # A set that was cut short may lack part of the signal.
+            few = [column for column in self._relevant.tolist() if column not in followers]
         if n_wanted is None:
             return np.array(few)
         rest = self._best_first[~np.isin(self._best_first, few)]

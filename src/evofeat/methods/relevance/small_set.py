@@ -37,7 +37,9 @@ def small_set(
 
     stand_ins, kept = StandIns(ledger.problem, sample.rows), ordered[:1]
     for column in ordered[1:]:
-        if ledger.problem.control.expired or not _is_needless(column, kept, stand_ins, sample):
+        if ledger.problem.control.expired:
+            break
+        if not _is_needless(column, kept, stand_ins, sample):
             kept.append(column)
     return kept
 

@@ -1,0 +1,1 @@
+"""FormulaSelector beside other ways of choosing columns."""

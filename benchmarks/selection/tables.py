@@ -1,0 +1,80 @@
+"""Tables whose relevant columns are known."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from benchmarks.datasets import load
+from benchmarks.tall import RARE_SHARE, tall_table
+
+MADELON_TRAINING_ROWS = 2000
+# As widely reported, counted from 1; no other column is correlated above 0.5 with another.
+_MADELON = "29 49 65 106 129 154 242 282 319 337 339 379 434 443 452 454 456 473 476 494"
+
+
+class Known(NamedTuple):
+    X: np.ndarray
+    y: np.ndarray
+    relevant: np.ndarray
+
+    def count(self, columns: np.ndarray) -> tuple[int, int]:
+        """How many of the columns are relevant, and how many are noise."""
+        n_relevant = int(np.isin(columns, self.relevant).sum())
+        return n_relevant, len(columns) - n_relevant
+
+
+def numbers(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
+    X, y = load(folder, name)
+    return X.to_numpy(float), np.unique(y, return_inverse=True)[1]
+
+
+def madelon(folder: Path) -> Known:
+    X, y = numbers(folder, "madelon")
+    rows = slice(MADELON_TRAINING_ROWS)
+    return Known(X[rows], y[rows], np.array(_MADELON.split(), int) - 1)
+
+
+def gametes(folder: Path, n_noise: int = 1000, seed: int = 0) -> Known:
+    """GAMETES's 20 genotypes among more of them, with allele frequencies from 0.05 to 0.5."""
+    X, y = numbers(folder, "gametes-2way")
+    rng = np.random.default_rng(seed)
+    wide = np.empty((len(X), 20 + n_noise), np.float32, order="F")
+    for column in wide.T:
+        column[:] = (rng.random((2, len(X))) < rng.uniform(0.05, 0.5)).sum(axis=0)
+    places = rng.choice(20 + n_noise, 20, replace=False)
+    wide[:, places] = X
+    return Known(wide, y, places[18:])
+
+
+def parity(order: int, n_rows: int, n_columns: int, seed: int = 0) -> Known:
+    """The sign of a product of normal columns, with a tenth of the labels flipped."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n_rows, n_columns), np.float32)
+    relevant = rng.choice(n_columns, order, replace=False)
+    return Known(X, (X[:, relevant].prod(axis=1) > 0) ^ (rng.random(n_rows) < 0.1), relevant)
+
+
+def tall(n_rows: int = 1_000_000, rare: bool = False) -> Known:
+    """A noisy law of four of 50 columns; if ``rare``, its highest 0.1% against the rest."""
+    X, _, noisy = tall_table(n_rows, 0)
+    return Known(X, noisy > (np.quantile(noisy, 1 - RARE_SHARE) if rare else 0), np.arange(4))
+
+
+def wide() -> Known:
+    """500 × 50,000, where ten columns shift the class mean by one standard deviation."""
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_normal((500, 50_000)), rng.integers(2, size=500)
+    relevant = rng.choice(X.shape[1], 10, replace=False)
+    X[:, relevant] += y[:, None]
+    return Known(X, y, relevant)
+
+
+def words() -> Known:
+    """20,000 × 100,000 with 0.1% stored; ten columns are thrice as frequent in one class."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=20_000)
+    telling = rng.random((len(y), 10)) < np.where(y, 0.03, 0.01)[:, None]
+    others = sparse.random_array((len(y), 99_990), density=0.001, rng=rng)
+    return Known(sparse.hstack([sparse.coo_array(telling), others], "csr"), y, np.arange(10))
