@@ -26,6 +26,7 @@ class Budget:
     random_subsets: int = 50
     random_subset_sizes: tuple[int, ...] | None = None
     subset_runs: int = 50
+    # About as many as the thesis scored, of the millions that this search visits.
     subsets_scored: int = 20_000
     sweep_sizes: tuple[int, ...] = (5, 10, 15, 20, 25, 30)
     embedded_folds: int = 5
@@ -42,8 +43,6 @@ BUDGETS = {
         random_subset_sizes=(2, 5, 10),
         subset_runs=5,
         subsets_scored=200,
-        sweep_sizes=(10,),
-        embedded_repeats=1,
         cfs_candidates=500,
         relief_rows=200,
     ),

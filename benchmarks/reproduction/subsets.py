@@ -53,6 +53,11 @@ def run(study):
         [correlation_row(study, experiment) for experiment in experiments],
     )
     yield table(
+        "Other views of the pooled subsets with SMO, which are not the study's protocol",
+        ["data", "median size", "sd of accuracy", "ρ of deciles", "ρ, depth 6"],
+        [diagnosis_row(study, experiment) for experiment in experiments],
+    )
+    yield table(
         "A subset from the front (its size)",
         ["data", "classifier", "all columns", "picked by test accuracy", "picked inside the fold"],
         [front_row(study, experiment, c) for experiment in experiments for c in CLASSIFIERS],
@@ -116,6 +121,22 @@ def correlation_row(study, experiment):
     published = PUBLISHED_RANKING[experiment.name][2:]
     figures = zip(np.ravel(pooled, "F"), np.ravel(inside, "F"), published, strict=True)
     return [experiment.name, *(f"{figure(a, 2)} / {beside(b, c, 2)}" for a, b, c in figures)]
+
+
+def diagnosis_row(study, experiment):
+    earned, fixed = (
+        np.array(scored_sample(study, experiment, "SMO", visited, experiment.folds))
+        for visited in (experiment.pooled, experiment.pooled_at_fixed_depth)
+    )
+    by_relevance = earned.T[np.argsort(earned[0])]
+    deciles = [part.mean(axis=0) for part in np.array_split(by_relevance, 10) if len(part)]
+    return [
+        experiment.name,
+        int(experiment.pooled.table["size"].median()),
+        figure(earned[1].std()),
+        figure(np.corrcoef(deciles, rowvar=False)[0, 1], 2),
+        figure(np.corrcoef(fixed)[0, 1], 2),
+    ]
 
 
 def best_on_test_rows(study, experiment, classifier):
