@@ -12,7 +12,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score, log_loss, roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from benchmarks.quality import show
@@ -40,6 +40,7 @@ def measured(model, X, y, new_X, new_y) -> dict:
         "seconds": time.perf_counter() - started,
         "CPU seconds": time.process_time() - cpu_started,
         "accuracy": 100 * model.score(new_X, new_y),
+        "log loss": log_loss(new_y, model.predict_proba(new_X)),
     }
 
 

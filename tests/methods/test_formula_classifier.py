@@ -45,6 +45,24 @@ def test_a_law_is_found_among_noise_columns(law):
     assert model.score(X[LAW_ROWS:], y[LAW_ROWS:]) > 0.99
 
 
+def test_a_noisy_law_is_condensed_to_its_two_terms():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"weight": rng.uniform(50, 120, 1500), "height": rng.uniform(1.5, 2, 1500)})
+    X = X.assign(smoker=rng.random(1500) < 0.3, age=rng.uniform(20, 80, 1500))
+    risk = X.weight / X.height**2 + 5 * X.smoker + rng.normal(0, 0.5, 1500)
+    assert [str(formula) for formula in fit(X, risk > 29).formulas_] == [
+        "weight / height^2",
+        "smoker",
+    ]
+
+
+def test_a_weak_signal_among_noise_columns_gives_a_short_model():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 20))
+    model = fit(X, X[:, 0] * X[:, 1] + 2 * rng.normal(size=1500) > 0)
+    assert [set(formula.columns) for formula in model.formulas_] == [{"x0", "x1"}]
+
+
 def test_shuffled_labels_seldom_give_a_formula():
     X, y = load_wine(return_X_y=True)
     rng = np.random.default_rng(0)

@@ -5,15 +5,39 @@ from typing import Any, ClassVar
 
 from evofeat.methods.base import BaseClassifier, FloatArray, Problem, WeightedFit
 from evofeat.methods.base.classifier import Found
-from evofeat.methods.parameters import optional, whole
+from evofeat.methods.parameters import Rule, optional, whole
 from evofeat.methods.stagewise.construction import construct
 from evofeat.methods.stagewise.options import FUNCTIONS, Options
 
 
 class FormulaClassifier(WeightedFit, BaseClassifier):
-    """A logistic model on a few short formulas."""
+    """A logistic model on a few short formulas. ``print`` shows it as equations.
 
-    _rules: ClassVar = {"max_formulas": optional(whole(1))}
+    Parameters
+    ----------
+    max_formulas : int or None, default=None
+        The most formulas. None allows 30, or two for each class up to 100.
+    max_size : int, default=15
+        The most nodes in one formula. A column, a constant and an operator are one each.
+    functions : sequence of str
+        The operators. "sqrt", "log" and "if" can be added to the default ones.
+    population_size, generations, n_runs
+        The budget of each round of the search, which has at least one run for each class (up to 8).
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies ``sample_weight``.
+
+    Attributes
+    ----------
+    formulas_ : list of Formula
+        The most useful first. Empty if nothing did better than chance.
+    contributions_ : ndarray
+        For each formula, the fall in training log loss per row when it joins those before it.
+    term_weights_ : ndarray of shape (n_scores, n_formulas)
+        In the formulas' own units. Two classes have one score, the log-odds of the second.
+    intercept_ : ndarray of shape (n_scores,)
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {"max_formulas": optional(whole(1))}
 
     contributions_: FloatArray
 

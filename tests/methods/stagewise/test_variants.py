@@ -1,5 +1,7 @@
+import numpy as np
+
 from evofeat.formula import column, from_prefix
-from evofeat.methods.stagewise.variants import plainer_variants
+from evofeat.methods.stagewise.variants import plainer_variants, plainly_written
 
 LEAVES = [column(name) for name in "abcd"]
 
@@ -25,3 +27,11 @@ def test_denominators_are_cleared():
 
 def test_the_second_leaf_is_not_taken_for_the_constant_one():
     assert "a - b" in variants("div", 0, 1)
+
+
+def test_dividing_by_an_indicator_and_squaring_twice_are_undone():
+    program = ("add", "div", 0, 1, "square", "square", "square", "div", 1, 0)
+    often_zero = np.array([False, True])
+    plain = plainly_written(program, often_zero, ["add", "mul", "div", "square"])
+    assert plain == ("add", "mul", 0, 1, "square", "div", 1, 0)
+    assert "mul" not in plainly_written(program, often_zero, ["add", "div", "square"])

@@ -5,6 +5,7 @@ dozen. Here the terms must pay the strict price, and groups of them are replaced
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -13,7 +14,6 @@ from evofeat.methods.stagewise.candidates import Candidate
 from evofeat.methods.stagewise.prices import Prices
 from evofeat.methods.stagewise.search import Search, cost, prune
 from evofeat.methods.stagewise.stage import Stage, score_tests
-from evofeat.methods.stagewise.tuning import T
 
 # A ridge would reward spreading one strong signal over several terms.
 _SLIGHT_RIDGE = 1e-3
@@ -21,6 +21,7 @@ _SLIGHT_RIDGE = 1e-3
 _ROWS_PER_NODE = 30
 _FEWEST_NODES = 5
 _MOST_TERMS = 12
+_LUCK_PER_WEIGHT = 1.5
 _MOST_LOSS_RATIO = 1.5
 _ANCHORS = 4
 _ATTEMPTS = 20
@@ -48,7 +49,7 @@ def condensed(search: Search, stage: Stage) -> Stage:
             short = rival
 
     # What the dropped terms would have gained had they been noise that just paid its way.
-    luck = Prices(search.prices(stage).per_node, T.luck * (stage.labels.n_classes - 1))
+    luck = Prices(search.prices(stage).per_node, _LUCK_PER_WEIGHT * (stage.labels.n_classes - 1))
     fits_as_well = cost(short, luck) <= cost(full, luck)
     # Near a perfect fit there is less than that to gain.
     fits_as_well &= short.fit.loss <= _MOST_LOSS_RATIO * full.fit.loss
@@ -70,7 +71,10 @@ def _groups(stage: Stage) -> list[list[Candidate]]:
 
 def _replaced(search: Search, stage: Stage, group: Sequence[Candidate], prices: Prices) -> Stage:
     """The best model found with one new formula in the group's place."""
-    evolution, rest = search.evolution, [term for term in stage.terms if term not in group]
+    # Here the aim is one exact shape, which takes a wider search than the next small gain does.
+    options = search.options._replace(population_size=3 * search.options.population_size)
+    evolution = replace(search.evolution, options=options)
+    rest = [term for term in stage.terms if term not in group]
     targets = stage.residuals_without(group)
     programs = evolution.best(
         [target.abridged(stage.n_free) for target in targets],

@@ -17,7 +17,6 @@ from evofeat.methods.stagewise.options import Options
 from evofeat.methods.stagewise.sampling import search_sample
 from evofeat.methods.stagewise.search import Search
 from evofeat.methods.stagewise.stage import Stage
-from evofeat.methods.stagewise.tuning import T
 from evofeat.methods.stagewise.vocabulary import Vocabulary
 
 MAX_FREE_COLUMNS = 100
@@ -50,8 +49,7 @@ def construct(problem: Problem, options: Options, *, beside_columns: bool) -> Co
 
     found = Confirmed(list(stage.terms), stage.fit.coefficients)
     if rows is not None:
-        prices = search.choices.ordinary_prices(len(problem.y), stage.unexplained)
-        found = confirm(problem, stage, free, prices)
+        found = confirm(problem, stage, free, search.choices.strict_prices())
     order, contributions = _by_contribution(start, found.terms, stage.ridge)
     terms = [found.terms[i] for i in order]
     own = found.coefficients[:, 1 + len(free) :][:, order]
@@ -66,7 +64,7 @@ def _best_model(search: Search, start: Stage, opening: Candidate) -> Stage:
     if law := find_law(search, stage):
         return _from_law(search, start, law)
     stage = _with_tails(search, stage)
-    return condensed(search, stage) if T.condense else stage
+    return condensed(search, stage)
 
 
 def _with_tails(search: Search, stage: Stage) -> Stage:

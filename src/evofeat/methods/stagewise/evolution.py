@@ -45,7 +45,7 @@ class Evolution:
             depth_rule="fixed",
             # Other constants mean nothing without a unit; those come with the thresholds.
             constants=(1.0,),
-            constant_share=0.03,
+            constant_share=0.03 if leaves is None else 0.2,
             size_price=price,
         )
         gains = [Gain(*residuals, ridge=ridge, reach=reach) for residuals in targets]

@@ -72,7 +72,7 @@ def softmax(scores: FloatArray) -> tuple[FloatArray, FloatArray]:
 
 
 def fit_logistic(
-    design: FloatArray, labels: Labels, ridges: FloatArray, start: FloatArray, control: Control
+    design: np.ndarray, labels: Labels, ridges: FloatArray, start: FloatArray, control: Control
 ) -> Fit:
     """Minimise the loss plus ``ridges * coefficients² / 2``, or improve it until time is up."""
     objective = _Objective(design, labels, ridges)
@@ -120,7 +120,7 @@ def _quasi_newton(objective: "_Objective", start: FloatArray, control: Control) 
 
 
 def score_covariances(
-    design: FloatArray, labels: Labels, ridges: FloatArray, coefficients: FloatArray
+    design: np.ndarray, labels: Labels, ridges: FloatArray, coefficients: FloatArray
 ) -> FloatArray:
     """For each score, the covariance of its weights with the other scores held fixed."""
     hessians = np.tile(np.diag(ridges), (len(coefficients), 1, 1))
@@ -129,7 +129,7 @@ def score_covariances(
         probabilities, _ = softmax(coefficients @ piece)
         for hessian, p in zip(hessians, probabilities, strict=True):
             hessian += (piece * (labels.weights[rows] * p * (1 - p))) @ piece.T
-    return np.linalg.inv(hessians)
+    return np.asarray(np.linalg.inv(hessians), dtype=np.float64)
 
 
 def wald_losses(coefficients: FloatArray, covariances: FloatArray) -> FloatArray:
@@ -144,7 +144,7 @@ def _pieces(labels: Labels, cells_per_row: int) -> Iterator[slice]:
 
 
 class _Objective:
-    def __init__(self, design: FloatArray, labels: Labels, ridges: FloatArray) -> None:
+    def __init__(self, design: np.ndarray, labels: Labels, ridges: FloatArray) -> None:
         self._design, self._labels, self._ridges = design, labels, ridges
 
     def at(self, coefficients: FloatArray) -> tuple[Fit, FloatArray]:

@@ -40,7 +40,7 @@ class Pool:
         excess = len(self.members) + len(new) - _MAX_CELLS // self.z.shape[1]
         recent = slice(self._n_leaves + max(0, excess), None)
         self.members = [*self.members[leaves], *self.members[recent], *new]
-        rows = [self.z[leaves], self.z[recent], *(each.z for each in new)]
+        rows: list[np.ndarray] = [self.z[leaves], self.z[recent], *(each.z for each in new)]
         self.z = np.vstack(rows, dtype=np.float32)
         self.sizes = np.array([each.formula.size for each in self.members])
 

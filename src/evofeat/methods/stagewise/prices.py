@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from evofeat.formula import Formula, fold
-from evofeat.methods.stagewise.tuning import T
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Choices:
         """
         growth = max(1, n_rows / 500) ** 0.15
         per_choice = math.log(self.n_leaves + self.n_functions)
-        return Prices((T.p0 + T.p1 * unexplained) * growth * per_choice, T.term_price)
+        return Prices((0.05 + 0.3 * unexplained) * growth * per_choice)
 
     def strict_prices(self) -> Prices:
         """About ``chance``, in the form that the engine can charge."""

@@ -13,7 +13,7 @@ from evofeat.methods.stagewise.prices import Choices, Prices
 from evofeat.methods.stagewise.stage import Stage
 
 _MISSES = 2
-_TRIES = 2
+_TRIES = 4
 _TYPICAL_SIZE = 4
 _CORRELATION_OF_A_COPY = 0.995
 
@@ -29,6 +29,7 @@ class Search:
         self.control, self.options = evolution.problem.control, evolution.options
         self.vocabulary = evolution.vocabulary
         self.pool = Pool(self.vocabulary, self.options.max_size)
+        self._refused: set[Candidate] = set()
         self.choices = Choices(
             self.vocabulary.n_table_leaves,
             len(self.options.functions),
@@ -73,6 +74,8 @@ class Search:
                 return grown
             if self.control.expired:
                 break
+            # The score test would go on overrating it, and keep the others from their turn.
+            self._refused.add(term)
         return None
 
     def _promising(self, stage: Stage, prices: Prices) -> Iterator[Candidate]:
@@ -80,9 +83,10 @@ class Search:
         worth = self.gains(stage) - own_prices
         # Between worth and worth per node, so that the plain explanations come first.
         for i in np.argsort(-worth / np.sqrt(own_prices), kind="stable")[: np.sum(worth > 0)]:
-            z = self.pool.members[i].z
-            if np.abs(stage.design[1:] @ z).max(initial=0) < _CORRELATION_OF_A_COPY * len(z):
-                yield self.pool.members[i]
+            term = self.pool.members[i]
+            likeness = np.abs(stage.design[1:] @ term.z).max(initial=0) / len(term.z)
+            if term not in self._refused and likeness < _CORRELATION_OF_A_COPY:
+                yield term
 
 
 def prune(stage: Stage, prices: Prices) -> Stage:

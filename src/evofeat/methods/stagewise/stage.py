@@ -19,7 +19,6 @@ from evofeat.methods.stagewise.logistic import (
     softmax,
     wald_losses,
 )
-from evofeat.methods.stagewise.tuning import T
 
 _SCORES_PER_ROUND = 8
 # That of scikit-learn's logistic regression, which is likely to be the next model.
@@ -92,7 +91,7 @@ class Stage:
     @property
     def fitting_ridge(self) -> float:
         """Noisy labels have small true weights, so they call for more shrinkage."""
-        return T.r0 + T.r1 * self.unexplained**2
+        return 0.4 + 6 * self.unexplained**2
 
     @cached_property
     def ridges(self) -> FloatArray:

@@ -41,7 +41,8 @@ def plainer_variants(program: Program) -> Iterator[Program]:
 
 def _operands(program: Program, start: int) -> list[Program]:
     """Those of the step at ``start``; a leaf has none."""
-    operands, first, n_open = [], start + 1, 1
+    operands: list[Program] = []
+    first, n_open = start + 1, 1
     for position, step in enumerate(program[first:], first):
         if len(operands) == _arity(program[start]):
             break
