@@ -15,7 +15,7 @@ REACH = 3.0
 _MOST_CLIPPED = 0.01
 # A smaller spread is mostly rounding error, or needs a weight too large to hold.
 _SMALLEST_RELATIVE_SPREAD = 1e-11
-_SMALLEST_SPREAD = 1e-303
+_SMALLEST_SPREAD = 1e-302
 
 
 @dataclass(frozen=True, eq=False)

@@ -94,7 +94,7 @@ def _replaced(search: Search, stage: Stage, group: Sequence[Candidate], prices: 
     rivals = [[*rest, best, *_unused_leaves(search, stage)], [*stage.terms, best]]
     pruned = [prune(stage.with_terms(terms), prices) for terms in rivals]
     allowed = [rival for rival in pruned if len(rival.terms) <= search.options.max_formulas]
-    return min(allowed, key=lambda rival: cost(rival, prices))
+    return min(allowed, key=lambda rival: cost(rival, prices), default=stage)
 
 
 def _unused_leaves(search: Search, stage: Stage) -> list[Candidate]:
