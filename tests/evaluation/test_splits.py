@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -54,3 +55,24 @@ def test_a_test_set_with_other_labels_is_noted_or_refused():
     assert "2 test rows" in plan_holdout(train, table(["a", "c", "c"])).notes[0]
     with pytest.raises(ValueError, match="Spell the labels the same way"):
         plan_holdout(train, table(["x", "y"]))
+
+
+@pytest.mark.parametrize(
+    ("test_rows", "groups", "message"),
+    [
+        ([3, 4], None, "tests on rows that it trains on"),
+        ([-3], None, "tests on rows that it trains on"),
+        ([4, 5], [0, 0, 1, 2, 2, 3], "a group among both"),
+        ([4, 6], None, "by position, from 0 to 5"),
+        (["a"], None, "by position, from 0 to 5"),
+    ],
+)
+def test_folds_that_leak_or_miss_the_table_are_refused(test_rows, groups, message):
+    with pytest.raises(ValueError, match=message):
+        plan_folds(table([0, 1] * 3), [([0, 1, 2, 3], test_rows)], groups, seed=0)
+
+
+def test_an_arrow_table_is_split_like_a_frame():
+    data = labelled(pa.table({"x": [0, 1, 2, 3]}), [0, 1, 0, 1])
+    (split,) = plan_folds(data, [([0, 1], [2, 3])], None, seed=0).splits
+    assert split.test().X["x"].tolist() == [2, 3]

@@ -65,7 +65,7 @@ def pickable(X: Any) -> Any:
     """`X` in a form from which `take_rows` can pick."""
     if sparse.issparse(X):
         return X.tocsr()
-    return X if hasattr(X, "shape") else open_source(X).data
+    return open_source(X).data
 
 
 def labelled(X: Any, y: Any) -> Labelled:
@@ -98,7 +98,7 @@ def plan_folds(data: Labelled, cv: Any, groups: Any, seed: int | None) -> Plan:
         protocol = f"{len(pairs)}-fold cross-validation" if len(pairs) > 1 else "one held-out set"
         notes = []
     splits = tuple(Split(data, data, np.asarray(fit), np.asarray(held)) for fit, held in pairs)
-    _check_splits(splits)
+    _check_splits(splits, groups)
     return Plan(splits, protocol, tuple(notes))
 
 
@@ -150,13 +150,26 @@ def _stratified(
     return pairs, f"{len(pairs)}-fold {manner} cross-validation", notes
 
 
-def _check_splits(splits: tuple[Split, ...]) -> None:
+def _check_splits(splits: tuple[Split, ...], groups: np.ndarray | None) -> None:
     if not splits:
         raise ValueError("cv gave no folds. Give a number of folds, or a splitter that has some.")
     for number, split in enumerate(splits, start=1):
         y = split.train_source.y
-        if len(y[split.test_rows]) == 0:
+        if split.test_rows is None or not split.test_rows.size:
             raise ValueError(f"Fold {number} has no test rows. Use other folds.")
+        try:
+            train, test = (np.arange(len(y))[rows] for rows in (split.train_rows, split.test_rows))
+        except IndexError:
+            raise ValueError(
+                f"Fold {number} must list its rows by position, from 0 to {len(y) - 1}."
+            ) from None
+        if np.isin(test, train).any():
+            raise ValueError(f"Fold {number} tests on rows that it trains on. Keep them apart.")
+        if groups is not None and np.isin(groups[test], groups[train]).any():
+            raise ValueError(
+                f"Fold {number} has a group among both its training and its test rows. Give cv a "
+                "number of folds, or a splitter that heeds groups, such as GroupKFold."
+            )
         if len(np.unique(y[split.train_rows])) < 2:
             raise ValueError(
                 f"The training rows of fold {number} hold only one class, so nothing can be "
