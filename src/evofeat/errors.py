@@ -11,3 +11,7 @@ class NothingFoundWarning(EvofeatWarning):
 
 class LeakWarning(EvofeatWarning):
     """One column predicts the label almost perfectly, so it may have been derived from it."""
+
+
+class TextWarning(EvofeatWarning):
+    """A column of a frame holds numbers or dates as text."""

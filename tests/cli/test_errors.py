@@ -101,3 +101,22 @@ def test_a_bug_is_owned_up_to_without_a_traceback(evofeat, boxes, monkeypatch):
     assert "ZeroDivisionError" in err
     assert "Traceback" not in err
     assert not Path("m.json").exists()
+
+
+@pytest.mark.parametrize("name", ["features.csv", "results.XLSX", "query.sql"])
+def test_a_model_never_replaces_a_table_or_a_script(evofeat, boxes, no_search, name):
+    Path(name).write_text("mine")
+    outcome = evofeat(f"{BOXES} -o {name}")
+    assert outcome.code == 1
+    assert "saves the model as JSON" in outcome.err
+    assert Path(name).read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "line", ["construct codes.parquet --target size --folds 0", "redundancy codes.parquet"]
+)
+def test_the_commands_give_no_advice_meant_for_pandas(evofeat, boxes, recwarn, line):
+    boxes.assign(code=[f"0{n % 20 + 10}" for n in range(240)]).to_parquet("codes.parquet")
+    outcome = evofeat(line, "--generations", 1, "--population-size", 20)
+    assert outcome.code == 0
+    assert "pandas" not in outcome.err + str([each.message for each in recwarn])

@@ -1,4 +1,5 @@
 import json
+import sys
 import unicodedata
 
 import numpy as np
@@ -53,3 +54,13 @@ def test_a_long_table_says_how_much_it_left_out(capsys):
         "  2",
         "  and 7 more, which --json lists",
     ]
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_exported_code_is_exact_unless_it_would_drive_a_terminal(capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    query = f'SELECT\n  "{HOSTILE}"\n'
+    Terminal().source(query)
+    out, err = capsys.readouterr()
+    assert out == (f'SELECT\n  "{printable(HOSTILE)}"\n' if is_terminal else query)
+    assert ("-o FILE" in err) == is_terminal

@@ -40,3 +40,9 @@ def test_an_input_is_not_overwritten_under_another_name(tmp_path):
 def test_an_impossible_place_is_refused(tmp_path, name, message):
     with pytest.raises(ValueError, match=message):
         check_writable(tmp_path / name)
+
+
+def test_the_name_of_a_folder_yet_to_be_made_does_not_become_a_file(tmp_path):
+    with pytest.raises(ValueError, match="it is a folder"):
+        write_text(f"{tmp_path}/results/", "text")
+    assert not list(tmp_path.iterdir())

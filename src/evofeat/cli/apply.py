@@ -44,8 +44,11 @@ def run(args: argparse.Namespace, terminal: Terminal) -> None:
     if shares_stdout and args.json:
         raise ValueError("--json and the rows cannot both go to standard output. Give -o a file.")
 
+    told: list[str] = []
+
     def announce(outcome: Outcome) -> None:
-        for line in _what_is_read(outcome, args.data):
+        for line in _what_is_read(outcome, args.data)[len(told) :]:
+            told.append(line)
             terminal.note(line)
 
     outcome = apply_to_file(
@@ -56,6 +59,7 @@ def run(args: argparse.Namespace, terminal: Terminal) -> None:
         escape=not args.no_escape,
         on_start=announce,
     )
+    announce(outcome)  # What had to be decided about the cells, as they came.
     if not outcome.rows:
         terminal.warn(f"{args.data} has a header but no rows.")
     if outcome.empty_rows:

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import time
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, NoReturn
 from evofeat.cli.exits import Exit, Unfinished
 from evofeat.cli.parser import parse
 from evofeat.cli.startup import loading_libraries
+from evofeat.errors import TextWarning
 
 if TYPE_CHECKING:
     from evofeat.cli.supervisor import Supervisor
@@ -73,7 +75,9 @@ def _search(args: argparse.Namespace, terminal: Terminal, supervisor: Supervisor
         module = f"evofeat.cli.{args.command}"
         with loading_libraries():
             command = supervisor.step("Starting", lambda: import_module(module))
-        command.run(args, terminal, supervisor)
+        # Its advice is for pandas users. The commands say in their own terms what they read.
+        with warnings.catch_warnings(action="ignore", category=TextWarning):
+            command.run(args, terminal, supervisor)
     except Unfinished:
         if not supervisor.interrupted:
             terminal.error(

@@ -21,19 +21,21 @@ from evofeat.cli.searching import Engine, column_options, n_jobs
 from evofeat.cli.supervisor import Supervisor
 from evofeat.cli.terminal import Terminal
 from evofeat.engine import clock, supervised
-from evofeat.errors import EvofeatWarning, NothingFoundWarning
+from evofeat.errors import EvofeatWarning, NothingFoundWarning, TextWarning
 from evofeat.evaluation import Evaluation
 from evofeat.evaluation.comparison import Comparison
 from evofeat.evaluation.metrics import choose_metrics
 from evofeat.evaluation.splits import Labelled, labelled, plan_folds, plan_holdout
 from evofeat.io.atomic import check_writable, write_text
-from evofeat.methods.model import remember_missing
+from evofeat.methods.model import remember_reading
 
 # With little time, the model comes before its scores: it gets this long, or half of what is left.
 SHORTEST_SEARCH_SECONDS = 1.0
 # A stopped search still has to check and fit what it found.
 LONE_SEARCH_SHARE = 0.9
 REPORT_SECONDS = 0.4
+# A table or a script of this name would be lost, and for a file that is not what its name says.
+_NOT_MODELS = {".csv", ".tsv", ".gz", ".xls", ".xlsx", ".parquet", ".arff", ".html", ".sql", ".py"}
 
 
 class Fitting:
@@ -67,7 +69,8 @@ class Fitting:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("ignore")
             warnings.simplefilter("always", EvofeatWarning)
-            # The result itself says so.
+            # The result itself says so, and the account of what was read.
+            warnings.simplefilter("ignore", TextWarning)
             warnings.simplefilter("ignore", NothingFoundWarning)
             engine.step("Searching", lambda: self._fit_within(seconds))
         for warning in caught:
@@ -84,7 +87,10 @@ class Fitting:
     def save(self) -> None:
         """An interrupted search must not replace a model that ran its course."""
         if self._args.output is not None and not self._supervisor.interrupted:
-            remember_missing(self.estimator, self._args.missing)
+            notation = self.dataset.notation
+            remember_reading(
+                self.estimator, self._args.missing, notation.decimal, notation.date_order
+            )
             evofeat.save(self.estimator, self._args.output)
             self._terminal.note(f"Saved the model to {self._args.output}")
 
@@ -211,3 +217,8 @@ def _check_paths(args: argparse.Namespace) -> None:
         check_writable(path, inputs)
     if len({Path(path).resolve() for path in outputs}) < len(outputs):
         raise ValueError(f"-o and --report both name {args.report}. Give each its own file.")
+    if args.output is not None and Path(args.output).suffix.lower() in _NOT_MODELS:
+        raise ValueError(
+            f"-o saves the model as JSON, which {args.output} does not look like. End its name in "
+            ".json; then evofeat apply writes tables, and evofeat export writes code."
+        )

@@ -130,7 +130,11 @@ class Terminal:
             self.line(styled(more, "dim"), indent=2)
 
     def source(self, text: str) -> None:
-        """Generated code, exactly as it is: its printers have already escaped the user's text."""
+        """Generated code, exactly as it is, unless a terminal would act on a part of it."""
+        # SQL has no escapes that every database reads, so its names and values stand as they are.
+        if sys.stdout.isatty() and (shown := "\n".join(map(printable, text.split("\n")))) != text:
+            self.warn("Control characters are shown as escapes. Use -o FILE for the exact text.")
+            text = shown
         try:
             # In UTF-8 whatever the locale: an escape in place of a letter would change the code.
             sys.stdout.buffer.write(text.removesuffix("\n").encode() + b"\n")

@@ -46,8 +46,8 @@ def check_writable(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     Commands call this before their work starts, so that a typing slip costs no search.
     """
     target = Path(path)
-    if target.is_dir():
-        raise ValueError(f"Cannot write {target}: it is a folder. Give a file name.")
+    if target.is_dir() or os.fspath(path).endswith("/"):
+        raise ValueError(f"Cannot write {path}: it is a folder. Give a file name.")
     for source in map(Path, inputs):
         if target.exists() and source.exists() and target.samefile(source):
             raise ValueError(

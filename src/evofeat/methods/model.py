@@ -97,6 +97,9 @@ class Model:
     selected: tuple[int, ...] | None = None
     missing: tuple[str, ...] = ()
     """What else stood for a gap in the training file, for ``evofeat apply`` to read alike."""
+    decimal: str | None = None
+    date_order: str | None = None
+    """With ``decimal``, how the training file wrote its values, if it was open to doubt."""
 
     @property
     def kept(self) -> tuple[Formula, ...]:
@@ -183,8 +186,13 @@ def _made_unique(names: Sequence[str]) -> list[str]:
     return list(unique)
 
 
-def remember_missing(estimator: Any, spellings: Sequence[str]) -> None:
-    estimator._model = replace(model_of(estimator), missing=tuple(spellings))
+def remember_reading(
+    estimator: Any, missing: Sequence[str], decimal: str | None, date_order: str | None
+) -> None:
+    """Keep with a fitted model how its training file was read."""
+    estimator._model = replace(
+        model_of(estimator), missing=tuple(missing), decimal=decimal, date_order=date_order
+    )
 
 
 def model_of(estimator: Any) -> Model:

@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from evofeat.errors import EvofeatWarning
+from evofeat.errors import TextWarning
 from evofeat.table.schema import Category, Column, Reason
 
 MAX_CATEGORIES = 64
@@ -98,7 +98,7 @@ def _warn_if_not_words(series: pd.Series, counts: Counter[Category], name: str) 
     warnings.warn(
         f"Column {name!r} holds {held}, so it is not used as a number. "
         f"Convert it with pandas.{converter}, or name it in categorical_features.",
-        EvofeatWarning,
+        TextWarning,
         stacklevel=2,
     )
 

@@ -16,7 +16,7 @@ from evofeat.table.source import Source, batches
 
 _KINDS: dict[str, Kind] = {
     "boolean": "boolean",
-    **dict.fromkeys(["date", "datetime", "datetime64"], "date"),
+    **dict.fromkeys(["date", "datetime", "datetime64", "period"], "date"),
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], "number"),
     **dict.fromkeys(["timedelta", "timedelta64", "complex", "empty"], "number"),
 }

@@ -17,6 +17,12 @@ MIN_IDENTIFIER_VALUES = 20
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])id($|[\W_])|^(index|row|row_?id|unnamed: 0)$)|[a-z]I[dD]$"
 )
+# Weaker evidence than "id": a code of this name may have repeats, and then be a category.
+_KEY_NAME = re.compile(
+    r"[\W_](no|nr|key)\.?$|(account|case|customer|invoice|order|patient|phone|policy|serial)"
+    r"[\W_]?(no|nr|num|number)$",
+    re.IGNORECASE,
+)
 
 
 def number_columns(
@@ -64,7 +70,8 @@ def _is_identifier(values: np.ndarray, low: float, high: float, name: str) -> bo
     if not (low.is_integer() and high.is_integer()):
         return False
     density = len(values) / (high - low + 1)
-    may_count = len(values) >= MIN_COUNTER_ROWS and MIN_COUNTER_DENSITY <= density <= 1
+    is_key_like = MIN_COUNTER_DENSITY <= density <= 1 or _KEY_NAME.search(name) is not None
+    may_count = len(values) >= MIN_COUNTER_ROWS and is_key_like
     is_named = _IDENTIFIER_NAME.search(name) is not None
     if not (is_named or may_count) or (values != np.floor(values)).any():
         return False

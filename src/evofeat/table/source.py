@@ -223,6 +223,8 @@ def _as_array(X: Any) -> np.ndarray:
         array = np.asarray(X)
     except ValueError:
         raise ValueError("The rows of X differ in length. Mark a gap with None or NaN.") from None
+    if array.dtype.names or (array.ndim == 1 and len(array) and isinstance(array[0], Mapping)):
+        raise ValueError("X holds records, not a table. Pass pandas.DataFrame(X).")
     if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
         # Rows that mix text and numbers would otherwise become all text.
         return np.asarray(X, dtype=object)

@@ -103,3 +103,11 @@ def test_no_layer_misses_an_operator(database, name):
     for column_name in formula.columns:
         assert f">{column_name}</mi>" in mathml(formula)
         assert rf"\text{{{column_name}}}" in export(model, "latex")
+
+
+def test_kept_columns_follow_the_overflow_rule_too(database):
+    X = pd.DataFrame({"a": [1.7e308, -1e305, 2.0]})
+    model = transformer(X, ["a"], keeps_columns=True)
+    database.load(X)
+    assert_allclose(database.run(model).to_numpy(float), model.transform(X), rtol=1e-12)
+    assert_array_equal(python_module(model)["transform"](X), model.transform(X))

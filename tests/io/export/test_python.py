@@ -97,3 +97,8 @@ def test_only_a_fitted_estimator_and_a_known_language_will_do():
         export(clone(selector(SMALL, ())), "python")
     with pytest.raises(ValueError, match="to must be one of 'python', 'sql', 'latex'"):
         export(selector(SMALL, ()), "java")
+
+
+def test_a_period_counts_from_its_start():
+    X = pd.DataFrame({"month": pd.PeriodIndex(["1970-02", None, "1970-01"], freq="M")})
+    assert python_module(transformer(X, ["month"]))["transform"](X).tolist() == [[31], [15.5], [0]]

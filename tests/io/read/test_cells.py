@@ -158,3 +158,47 @@ def test_declared_categories_are_read_as_written(read_column):
     data = read_column(cells, categorical=("x",))
     assert data.X["x"].dropna().tolist() == cells[:-1]
     assert read_column(["1", "2.0", "2"], categorical=("x",)).schema["x"].categories == (1, 2)
+
+
+MOMENTS = pd.date_range("2023-01-05 13:30:15", periods=12, freq="32D", unit="us")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%d%b%Y:%H:%M:%S",
+        "%d%b%y %H:%M:%S",
+        "%a %b %d %H:%M:%S %Y",
+        "%a %b %d %H:%M:%S UTC %Y",
+        "%a %b %d %H:%M:%S %Y +0000",
+        "%Y%m%dT%H%M%SZ",
+    ],
+)
+def test_dates_as_other_programs_write_them(read_column, form):
+    assert read_column(MOMENTS.strftime(form)).X["x"].tolist() == MOMENTS.tolist()
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m", "%m/%Y", "%b %Y", "%b-%y", "%Y-%m-%d %H:%M CET", "%d. März %Y"]
+)
+@pytest.mark.filterwarnings("ignore::evofeat.errors.TextWarning")
+def test_a_date_that_is_not_read_is_named_as_the_cause(read_column, form):
+    (note,) = read_column(MOMENTS.strftime(form)).remarks
+    assert "is not a whole date in a known form" in note
+
+
+@pytest.mark.parametrize(("form", "unit"), [("EUR {}", "EUR"), ("R$ {}", "R$"), ("'{}", "'")])
+def test_a_unit_before_the_number_is_named_as_the_cause(read_column, form, unit):
+    assert f"Remove {unit!r} to use it" in read_column(map(form.format, MANY)).remarks[-1]
+
+
+@pytest.mark.parametrize("gap", ["None", "-", "unknown"])
+def test_a_gap_among_truths_is_spelt_as_among_numbers(read_column, gap):
+    assert read_column(["True", gap, "False"]).X["x"].tolist() == [True, pd.NA, False]
+
+
+@pytest.mark.parametrize("word", ["None", "-", "unknown"])
+def test_a_rare_label_that_may_be_a_gap_is_pointed_out(read, word):
+    rows = "x,y\n" + "1,yes\n2,no\n" * 30
+    assert f"The label {word!r} (row 62)" in read(f"{rows}3,{word}\n").remarks[0]
+    assert not read(rows + f"3,{word}\n" * 30).remarks

@@ -173,3 +173,26 @@ def test_rows_are_numbered_as_lines_of_the_file(read, monkeypatch, chunk):
         read(
             'Title\n\nx,t,y\r\n1,"two\nlines",a\r\n\r\n2,b,b\r\n3,c,a\r\noops,d,b\r\n4,e,a\r\n5,f,b\r\n'
         )
+
+
+def test_rows_joined_by_two_stray_quotation_marks_are_pointed_out(read):
+    rows = [f"{n},nail,{'ab'[n % 2]}" for n in range(30)]
+    rows[3], rows[9] = '3,"nail,b', '9,nail 5",b'
+    (note,) = read("\n".join(["n,item,y", *rows])).remarks
+    assert note.startswith("Rows 5 to 11 are read as one")
+    assert not read('n,item,y\n1,"two\nlines",a\n\n2,"nail",b\n').remarks
+
+
+@pytest.mark.parametrize("names", [["a", "y"], ["a", "b", "c", "d", "y"]])
+def test_the_header_that_numpy_writes(read, tmp_path, names):
+    values = np.arange(6.0 * len(names)).reshape(6, -1)
+    np.savetxt(tmp_path / "table.txt", values, header=" ".join(names))
+    data = read(tmp_path / "table.txt")
+    assert list(data.file_columns) == names
+    np.testing.assert_array_equal(data.X, values[:, :-1])
+
+
+@pytest.mark.parametrize("separator", [":", "~", "\x01"])
+def test_an_unknown_separator_is_named_when_the_target_is_not_found(read, separator):
+    with pytest.raises(ValueError, match="pass --separator"):
+        read("size,label\n1,a\n2,b\n".replace(",", separator), target="label")

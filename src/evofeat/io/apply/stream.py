@@ -13,7 +13,7 @@ from evofeat.io.read import trained
 from evofeat.io.read.cells import CellReader
 from evofeat.io.read.formats import opened
 from evofeat.io.read.names import listed, shown
-from evofeat.io.read.options import ReadOptions
+from evofeat.io.read.options import Notation, ReadOptions
 from evofeat.io.read.source import BLOCK_CELLS, Block, Request, Source
 from evofeat.methods.model import Applied, Model
 
@@ -55,6 +55,7 @@ def apply_to_file(
     if model.selected is not None and not model.selected:
         raise ValueError("This model selected no columns, so there is nothing to write.")
     options = replace(options, missing=(*model.missing, *options.missing))
+    notation = Notation(model.decimal, model.date_order)
     with opened(data, Request(options, streamed=True, expected=model.schema.names)) as source:
         places = trained.find_columns(source, model.schema, model.used_columns)
         selects = model.selected is not None
@@ -76,7 +77,7 @@ def apply_to_file(
         with open_writer(output, [*header, *outcome.added], passed, escape) as writer:
             reader = None
             for block in _small_blocks(source):
-                reader = reader or CellReader(source, block, options)
+                reader = reader or CellReader(source, block, options, notation)
                 outcome.rows += len(block.rows)
                 if selects:
                     writer.write(block, [])

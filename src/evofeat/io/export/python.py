@@ -70,7 +70,7 @@ def to_python(model: Model, title: str) -> str:
         blocks.append(_SELECTED)
     else:
         blocks += map(_function, model.term_names, model.terms)
-        kept = [_read(leaves(leaf)[0]) for leaf in model.kept]
+        kept = [_kept(leaves(leaf)[0]) for leaf in model.kept]
         outputs = _listed([*kept, *(f"{name}(rows)" for name in model.term_names)], "[]", depth=1)
         blocks.append(_FORMULA_VALUES.format(outputs=outputs))
     if model.head is not None:
@@ -133,6 +133,10 @@ def _read(leaf: Leaf) -> str:
     if leaf.kind == "missing":
         return f"rows.is_missing({leaf.column!r})"
     return f"rows.equals({leaf.column!r}, {leaf.value!r})"
+
+
+def _kept(leaf: Leaf) -> str:
+    return f"limit({_read(leaf)})" if leaf.kind == "number" else _read(leaf)
 
 
 class _Code(NamedTuple):

@@ -113,6 +113,7 @@ def _number(cell: Any, name: str, row: int) -> float:
 
 
 def _read(cell: Any) -> float:
+    cell = getattr(cell, "start_time", cell)  # A pandas period counts from its start.
     if isinstance(cell, datetime.datetime) and cell.tzinfo:
         cell = cell.astimezone(datetime.UTC).replace(tzinfo=None)
     if isinstance(cell, datetime.date | np.datetime64):

@@ -62,6 +62,8 @@ class Document(_Fields):
     selected: Annotated[list[int], _FAIL_FAST] | None = None
     keeps_columns: bool = False
     missing: Annotated[list[str], _FAIL_FAST] = Field(default_factory=list)
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
     named_columns: bool
     columns: Annotated[list[ColumnFields], Field(min_length=1, max_length=MAX_COLUMNS), _FAIL_FAST]
     parameters: dict[str, Any]

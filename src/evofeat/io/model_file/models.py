@@ -21,6 +21,8 @@ def model_fields(model: Model) -> dict[str, Any]:
         ],
         "keeps_columns": model.keeps_columns,
         "missing": list(model.missing),
+        "decimal": model.decimal,
+        "date_order": model.date_order,
         "named_columns": model.schema.named,
         "columns": [_column_fields(column) for column in model.schema.columns],
     }
@@ -48,8 +50,8 @@ def model_in(document: Document) -> Model:
     classes = None if document.classes is None else _classes(document.classes)
     head = None if document.head is None else _head(document.head, len(terms), classes)
     selected = None if document.selected is None else _selected(document.selected, schema)
-    missing = tuple(document.missing)
-    return Model(schema, terms, document.keeps_columns, head, classes, selected, missing)
+    reading = tuple(document.missing), document.decimal, document.date_order
+    return Model(schema, terms, document.keeps_columns, head, classes, selected, *reading)
 
 
 def _check_kind(document: Document) -> None:

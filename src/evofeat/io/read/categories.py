@@ -62,4 +62,4 @@ def _case_matters(key: str, counts: Counter[str], others: list[str]) -> bool:
 
 
 def _by_row(cells: Cells, values: list[str | None]) -> ExtensionArray:
-    return _TEXT.__from_arrow__(pa.array(values, pa.large_string()).take(cells.codes))
+    return pd.array(pa.array(values, pa.large_string()).take(cells.codes), dtype=_TEXT)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from evofeat.io.read import dates, numbers
 from evofeat.io.read.names import shown
-from evofeat.io.read.options import ReadOptions
+from evofeat.io.read.options import Notation, ReadOptions
 from evofeat.io.read.source import Block, Source, TextBlock, as_text
 from evofeat.io.read.words import NUMBER_GAPS, match_key
 
@@ -61,12 +61,24 @@ class Reading(NamedTuple):
 class CellReader:
     """Reads the columns of one file, and holds each to the conventions that it first showed."""
 
-    def __init__(self, source: Source, first_block: Block, options: ReadOptions) -> None:
+    def __init__(
+        self, source: Source, first_block: Block, options: ReadOptions, training: Notation
+    ) -> None:
         self.options = options
+        self._source = source
+        self._training = training
+        self._noted: set[str] = set()
         self.missing = frozenset(map(match_key, options.missing))
         sample = first_block.cells if isinstance(first_block, TextBlock) else pa.array([""])
         self._file_mark = options.decimal or numbers.mark_shown(sample) or source.decimal
-        if self._file_mark == ",":
+        if self._file_mark is None and training.decimal:
+            self._file_mark = training.decimal
+            if any(numbers.reads_both_ways(sample, mark).any() for mark in numbers.OTHER_MARK):
+                source.notes.append(
+                    f"As in training, the decimal mark is {shown(training.decimal)} "
+                    "(--decimal changes it)."
+                )
+        elif self._file_mark == ",":
             source.notes.append("The decimal mark is a comma.")
         elif self._file_mark is None and numbers.reads_both_ways(sample, ".").any():
             source.notes.append(
@@ -79,6 +91,21 @@ class CellReader:
     @property
     def mark(self) -> str:
         return self._file_mark or "."
+
+    @property
+    def notation(self) -> Notation:
+        """What the cells or the options settled, and the format did not."""
+        orders = set(self._orders.values()) - {None}
+        return Notation(
+            decimal=None if self._file_mark == self._source.decimal else self._file_mark,
+            date_order=orders.pop() if len(orders) == 1 else None,
+        )
+
+    def note_once(self, name: str, note: str | None) -> None:
+        """One note for a column, however many blocks would give one."""
+        if note and name not in self._noted:
+            self._noted.add(name)
+            self._source.notes.append(note)
 
     def numbers(self, cells: Cells) -> Reading:
         shown_mark = None if self.options.decimal else numbers.mark_shown(cells.distinct)
@@ -131,18 +158,23 @@ class CellReader:
         for code in range(len(values)) if self.missing else others.tolist():
             is_gap[code] = self._is_gap(cells.texts[code])
         order = self.options.date_order or self._orders.get(cells.name) or dates.order_shown(parsed)
+        is_ambiguous[others] = list(map(dates.depends_on_order, parsed))
+        doubt = note = None
+        if order is None and is_ambiguous.any() and (order := self._training.date_order):
+            note = (
+                f"As in training, the dates in {shown(cells.name)} are in {order} order "
+                "(--date-order changes it)."
+            )
         self._orders[cells.name] = order
         values[others] = dates.as_moments(parsed, order)
         values[is_gap] = np.datetime64("NaT")
-        doubt = None
-        is_ambiguous[others] = list(map(dates.depends_on_order, parsed))
         if order is None and is_ambiguous.any():
             row, text = cells.first(is_ambiguous)
             doubt = (
                 f"Row {row} has {shown(text)} in {shown(cells.name)}, and no date there shows "
                 "whether the day or the month comes first. Pass --date-order dmy or mdy."
             )
-        return Reading(values, np.isnat(values) & ~is_gap, doubt)
+        return Reading(values, np.isnat(values) & ~is_gap, doubt, note)
 
     def _is_gap(self, text: str) -> bool:
         key = match_key(text)

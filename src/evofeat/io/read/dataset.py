@@ -14,9 +14,11 @@ from evofeat.io.read.formats import opened
 from evofeat.io.read.frame import build_frame
 from evofeat.io.read.inferred import Inference
 from evofeat.io.read.names import Names, listed, shown
-from evofeat.io.read.options import ReadOptions, Roles
+from evofeat.io.read.options import Notation, ReadOptions, Roles
 from evofeat.io.read.source import Block, Request, Source, TextBlock
 from evofeat.table import Schema, Table
+
+_RAN_TOGETHER = "If the columns ran together, pass --separator."
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Dataset:
     ignored: tuple[str, ...]
     file_columns: tuple[str, ...]
     unlabelled_rows: tuple[int, ...]
+    notation: Notation
     remarks: tuple[str, ...]
     """What had to be decided about the file."""
 
@@ -80,11 +83,11 @@ def read_dataset(
         if not places:
             raise ValueError(
                 f"No column is left to work with among {listed(map(shown, source.names))}. "
-                "If the columns ran together, pass --separator."
+                + ("Ignore fewer." if ignored else _RAN_TOGETHER)
             )
 
         blocks = _all_blocks(source)
-        reader = CellReader(source, blocks[0], options)
+        reader = CellReader(source, blocks[0], options, Notation())
         y, unlabelled = None, np.array([], dtype=int)
         if target is not None:
             labelling = Inference(source, blocks, reader)
@@ -114,6 +117,7 @@ def read_dataset(
             ignored=tuple(source.names[place] for place in sorted(ignored)),
             file_columns=tuple(source.names),
             unlabelled_rows=tuple(unlabelled.tolist()),
+            notation=reader.notation,
             remarks=(*source.notes, *inference.all_notes()),
         )
 
@@ -134,7 +138,7 @@ def read_like(data: str, training: Dataset, options: ReadOptions | None = None) 
         ]
         places = trained.find_columns(source, schema, needed)
         blocks = _all_blocks(source)
-        reader = CellReader(source, blocks[0], options)
+        reader = CellReader(source, blocks[0], options, training.notation)
         y, unlabelled = None, np.array([], dtype=int)
         if training.y is not None:
             target = names.find(str(training.y.name), "--target")
@@ -161,7 +165,8 @@ def _target(source: Source, names: Names, given: str | None, needed: bool) -> in
             return names.find(given, "--target")
         except ValueError as error:
             # A name is often missing because the header or the sheet was not the one expected.
-            raise ValueError(" ".join([str(error), *source.notes])) from None
+            hints = [*source.notes, *[_RAN_TOGETHER] * (len(source.names) == 1)]
+            raise ValueError(" ".join([str(error), *hints])) from None
     if source.label is not None:
         return names.named(source.label)
     if needed:

@@ -25,6 +25,14 @@ _DATE = re.compile(
     r" ?(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?)?",
     re.ASCII,
 )
+_REWRITTEN = [
+    # SAS and Stata: 31JAN2024, 31JAN2024:13:30:00
+    (re.compile(r"(\d\d?)([a-z]{3})(\d{4}|\d\d)(?:[: ](\d\d?:.+))?"), r"\1-\2-\3 \4"),
+    # C, Java and git: Wed Jan 31 13:30:00 2024
+    (re.compile(r"[a-z]{3} ([a-z]{3} \d\d?) ([\d:]+)(?: utc| gmt)? (\d{4})(.*)"), r"\1 \3 \2\4"),
+    # ISO 8601 without separators: 20240131T133000Z
+    (re.compile(r"(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)(.*)"), r"\1-\2-\3 \4:\5:\6\7"),
+]
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068, and 69 is 1969
 
@@ -45,7 +53,11 @@ class Date(NamedTuple):
 
 def parse_date(cell: str) -> Date | None:
     """The parts of a cell that has the shape of a date, even if no calendar has that day."""
-    found = _DATE.fullmatch(plain(cell).lower())
+    text = plain(cell).lower()
+    for pattern, usual_form in _REWRITTEN:
+        if unusual := pattern.fullmatch(text):
+            text = unusual.expand(usual_form).strip()
+    found = _DATE.fullmatch(text)
     if not found:
         return None
     first, separator, second, last = found.groups()[:4]

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from evofeat.io.read import limits, streams
 from evofeat.io.read.layout import Records, tabulate
+from evofeat.io.read.numbers import is_number
 from evofeat.io.read.source import Request, Source
 
 # In order of preference: a comma is common inside the cells of the others, and a space more so.
@@ -36,8 +37,12 @@ def open_delimited(path: Path, request: Request) -> Source:
     separator = separator or _separator_shown(sample)
     if not request.streamed:
         streams.check_text_size(path, separator)
-    records = _records(path, options.encoding, n_skipped, separator)
+    notes: list[str] = []
+    records = _records(path, options.encoding, n_skipped, separator, notes)
     source = tabulate(_FORMAT_NAMES.get(separator, f"{separator!r}-separated"), records, request)
+    # One list, so that the blocks still to be read can add to it.
+    notes[:0] = source.notes
+    source.notes = notes
     # Semicolons and tabs are what spreadsheets write where the comma is the decimal mark.
     source.decimal = None if separator in ";\t|" else "."
     return source
@@ -73,13 +78,45 @@ def _separator_shown(sample: list[str]) -> str:
     return best if merit(best) > len(lines) / 4 else ","
 
 
-def _records(path: Path, encoding: str | None, n_skipped: int, separator: str) -> Iterator[Records]:
+def _records(
+    path: Path, encoding: str | None, n_skipped: int, separator: str, notes: list[str]
+) -> Iterator[Records]:
+    joined = None
     with streams.open_text(path, encoding) as stream:
         next_row = 1 + sum(1 for _ in itertools.islice(streams.lines(stream), n_skipped))
-        for chunk in streams.chunks(stream):
-            split = _split_quoted if '"' in chunk else _split_plain
+        for number, chunk in enumerate(streams.chunks(stream)):
+            if number == 0 and separator == " ":
+                chunk = _without_hash(chunk)
+            has_quotes = '"' in chunk
+            split = _split_quoted if has_quotes else _split_plain
             records, next_row = split(chunk, stream, separator, next_row)
+            if has_quotes and not joined and (joined := _joined_rows(records, next_row, separator)):
+                notes.append(joined)
             yield records
+
+
+def _without_hash(chunk: str) -> str:
+    """NumPy's savetxt puts "# " before its header, which would count as one more name."""
+    if found := re.match(r"# (.+)\n(.+)", chunk):
+        names, cells = found[1].split(), found[2].split()
+        if len(names) == len(cells) and all(map(is_number, cells)):
+            return chunk[2:]
+    return chunk
+
+
+def _joined_rows(records: Records, next_row: int, separator: str) -> str | None:
+    """Two stray quotation marks in one column make one valid cell of all the rows between them."""
+    n_lines = np.diff(records.rows, append=next_row)
+    for position in np.flatnonzero(n_lines > 1).tolist():
+        cells = records.cells[position].as_py()
+        lines = separator.join(cells).splitlines()
+        if len(lines) > 1 and {line.count(separator) for line in lines} == {len(cells) - 1} != {0}:
+            row = records.rows[position]
+            return (
+                f"Rows {row} to {row + len(lines) - 1} are read as one, because a quoted cell runs "
+                "through them. If they are separate rows, remove the stray quotation marks."
+            )
+    return None
 
 
 def _split_plain(chunk: str, _: IO[str], separator: str, first_row: int) -> tuple[Records, int]:

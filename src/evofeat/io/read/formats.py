@@ -34,7 +34,7 @@ _MARKUP = re.compile(r'\s*(\{\s*"|\[\s*[\[{]|<\?xml|<!doctype|<html|<table|%PDF)
 _SNIFFED_CHARACTERS = 200_000
 _ENCODING_REMEDY = (
     "Pass its encoding, such as --encoding cp1252 for a Western Windows file or --encoding utf-16 "
-    "for Excel's Unicode Text, or save it as UTF-8."
+    "for Excel's Unicode Text, or save it as UTF-8. If it is not text, save it as CSV or Parquet."
 )
 
 

@@ -15,7 +15,7 @@ from evofeat.io.read.dates import parse_date
 from evofeat.io.read.names import listed, shown
 from evofeat.io.read.numbers import is_number
 from evofeat.io.read.source import Block, Source, TypedBlock, as_mask
-from evofeat.io.read.words import GAPS, TRUTHS, match_key
+from evofeat.io.read.words import GAPS, NUMBER_GAPS, TRUTHS, match_key
 
 MANY_VALUES = 10
 _STRAY_REMEDY = (
@@ -25,7 +25,17 @@ _STRAY_REMEDY = (
 _LABEL_REMEDY = "Correct it, blank it to leave the row out, or name the column in --categorical."
 _SLIP_SHARE = 0.02
 _SAMPLE_TEXTS = 200
-_WITH_UNIT = r"^\s*[-+]?[\d.,]+ ?[^\d\s.,+-][^\d]{0,9}$"
+_WITH_UNIT = (
+    r"^\s*[-+]?[\d.,]+ ?[^\d\s.,+-][^\d]{0,9}$"
+    r"""|^\s*([A-Z]{3} |[A-Z]{1,2}\$ ?|kr\.? ?|'|=")[-+]?[\d.,]+"?\s*$"""
+)
+_YEAR = r"(19|20)\d\d"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_LIKE_A_DATE = (
+    rf"(?i)^\s*({_YEAR}[-/]\d\d|\d\d?[-/.]{_YEAR}|{_MONTH}[- ](19|20)?\d\d)\s*$"
+    rf"|^\s*({_YEAR}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]{_YEAR})[ T]"
+    rf"|^\s*\d\d?\.? (de )?\pL+\.? (de )?{_YEAR}\s*$"
+)
 
 
 class Inference:
@@ -73,7 +83,15 @@ class Inference:
                 return values
         if _has_few_strays(cells, reading):
             trusted(cells, reading, _LABEL_REMEDY)
-        return pd.Series(self._words(cells))
+        labels = pd.Series(self._words(cells))
+        shares = labels.value_counts(normalize=True)
+        for label in shares.index[shares <= _SLIP_SHARE]:
+            if match_key(label) in NUMBER_GAPS:
+                self.notes.append(
+                    f"The label {shown(label)} (row {self.rows[np.argmax(labels == label)]}) is "
+                    "taken as a class. If it stands for no label, pass it to --missing."
+                )
+        return labels
 
     def _are_plain(self, cells: Cells, reading: Reading) -> bool:
         """Whether nothing is lost by holding the cells as floats."""
@@ -111,18 +129,20 @@ class Inference:
                     f"(row {row}), and is read as text."
                 )
                 return None
-        self._note_units(cells)
+        self._note_near_miss(cells)
         return None
 
-    def _note_units(self, cells: Cells) -> None:
-        if len(cells.texts) < MANY_VALUES:
-            return
-        has_unit = as_mask(pc.match_substring_regex(cells.distinct, _WITH_UNIT))
-        if has_unit.sum() >= max(MANY_VALUES, 0.8 * len(has_unit)):
-            text = cells.first(has_unit)[1]
+    def _note_near_miss(self, cells: Cells) -> None:
+        if text := _typical(cells, _LIKE_A_DATE):
+            self.notes.append(
+                f"{shown(cells.name)} is read as text because {shown(text)} is not a whole date "
+                "in a known form. Write it like 2024-01-31 to use it as a date."
+            )
+        elif text := _typical(cells, _WITH_UNIT):
+            unit = re.sub(r"[-+]?[\d.,]*\d[\d.,]*", "", text, count=1).strip()
             self.notes.append(
                 f"{shown(cells.name)} is read as text because of the unit in {shown(text)}. "
-                f"Remove {shown(re.sub(r'^[-+0-9., ]+', '', text))} to use it as a number."
+                f"Remove {shown(unit)} to use it as a number."
             )
 
     def _words(self, cells: Cells) -> Any:
@@ -138,6 +158,14 @@ class Inference:
             f"Read as numbers in spite of leading zeros: {listed(self.zero_padded)}. "
             "If they are codes, name them in --categorical.",
         ]
+
+
+def _typical(cells: Cells, pattern: str) -> str | None:
+    """The first text of this pattern, if the column has many and little else."""
+    if len(cells.texts) < MANY_VALUES:
+        return None
+    fits = as_mask(pc.match_substring_regex(cells.distinct, pattern))
+    return cells.first(fits)[1] if fits.sum() >= max(MANY_VALUES, 0.8 * len(fits)) else None
 
 
 def _has_few_strays(cells: Cells, reading: Reading) -> bool:
@@ -164,6 +192,6 @@ def _truths(cells: Cells, missing: Collection[str]) -> Any:
     if len(cells.texts) > 2 * MANY_VALUES:
         return None
     keys = [match_key(text) for text in cells.texts]
-    if TRUTHS.keys().isdisjoint(keys) or not set(keys) <= {*TRUTHS, *GAPS, *missing}:
+    if TRUTHS.keys().isdisjoint(keys) or not set(keys) <= {*TRUTHS, *NUMBER_GAPS, *missing}:
         return None
     return pd.array([TRUTHS.get(key) for key in keys], dtype="boolean").take(cells.codes)

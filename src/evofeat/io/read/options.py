@@ -25,6 +25,14 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class Notation:
+    """How the training file wrote numbers and dates, for a later file too short to show it."""
+
+    decimal: str | None = None
+    date_order: str | None = None
+
+
+@dataclass(frozen=True)
 class Roles:
     """What the columns are for, each given by name or by position from 1."""
 

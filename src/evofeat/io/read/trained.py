@@ -1,5 +1,6 @@
 """Reads a file's columns as the kinds that they had in training, whatever these cells show."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,12 +14,13 @@ from evofeat.io.read.source import Block, Source
 from evofeat.io.read.words import GAPS, LOOSE_TRUTHS, match_key, tidy
 from evofeat.table import Column, Schema
 
+_NUMBERED = re.compile(r"column_\d+")
 _STRAY_REMEDY = "Correct it, or pass it to --missing if it stands for a gap."
 
 
 def find_columns(source: Source, schema: Schema, needed: Sequence[str]) -> dict[str, int]:
     """Where the file has each needed column: by name, or by position if one side has no names."""
-    found = _by_name(source, schema, needed)
+    found = {} if _is_renumbered(source, schema) else _by_name(source, schema, needed)
     absent = [name for name in needed if name not in found]
     if not absent:
         return found
@@ -39,6 +41,15 @@ def find_columns(source: Source, schema: Schema, needed: Sequence[str]) -> dict[
     raise ValueError(
         f"The file lacks {listed(map(shown, absent), 12)}, which the model needs. {remedy}"
     )
+
+
+def _is_renumbered(source: Source, schema: Schema) -> bool:
+    """Whether a file without a header has lost a column, so that column_3 is now another one.
+
+    New rows often lack the label, and the label need not have been the last column.
+    """
+    is_numbered = all(_NUMBERED.fullmatch(name) for name in schema.names)
+    return source.header is None and is_numbered and schema.names[-1] not in source.names
 
 
 def _by_name(source: Source, schema: Schema, needed: Sequence[str]) -> dict[str, int]:
@@ -81,9 +92,8 @@ def _read_column(column: Column, place: int, blocks: Sequence[Block], reader: Ce
     cells = Cells.of(column.name, rows, parts)
     if column.kind == "category":
         return as_known(cells, [*column.categories, *column.rare_categories], reader)
-    if column.kind == "date":
-        return trusted(cells, reader.dates(cells), _STRAY_REMEDY)
-    reading = reader.numbers(cells)
+    reading = reader.dates(cells) if column.kind == "date" else reader.numbers(cells)
+    reader.note_once(column.name, reading.note)
     if column.kind == "boolean":
         for code in np.flatnonzero(reading.is_stray):
             reading.values[code] = LOOSE_TRUTHS.get(match_key(cells.texts[code]), np.nan)

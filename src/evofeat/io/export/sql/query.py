@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from evofeat.formula import Leaf, fold, leaves
+from evofeat.formula import LARGEST, Leaf, fold, leaves
 from evofeat.formula.bounds import Bounds
 from evofeat.io.export.sql.dialects import POSTGRESQL, Dialect
 from evofeat.io.export.sql.expressions import Expressions, Value
@@ -78,7 +78,7 @@ class _Translator:
 
     def outputs(self) -> dict[str, Sql]:
         model = self._model
-        kept = [self._input(leaves(formula)[0]) for formula in model.kept]
+        kept = [self._kept(leaves(formula)[0]) for formula in model.kept]
         terms = list(map(self._term, model.term_names, model.terms))
         values = [*kept, *(term.sql for term in terms)]
         outputs = dict(zip(model.output_names, values, strict=True))
@@ -94,6 +94,12 @@ class _Translator:
             return self._steps.name(Sql(f"COALESCE({number}, {d.number(column.fill)})"))
         test = d.is_gap(cells, column) if leaf.value is None else d.equals(cells, leaf.value)
         return self._steps.name(Sql(d.as_real(f"CASE WHEN {test} THEN 1 ELSE 0 END")))
+
+    def _kept(self, leaf: Leaf) -> Sql:
+        x = self._input(leaf)
+        if leaf.kind != "number":
+            return x
+        return sql(self._expressions.clipped(x.text, -LARGEST, LARGEST), x)
 
     def _leaf(self, leaf: Leaf) -> Value:
         if leaf.kind == "number":
