@@ -110,3 +110,11 @@ def test_a_projection_on_many_columns_is_one_level():
     projection = weighted_sum([0.5, -2.0] * 2_500, columns)
     assert str(projection).startswith("0.5 * x0 - 2 * x1 + 0.5 * x2")
     assert Formula.parse(str(projection)) == projection
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"), [("city == 'Oslo'", "double quotes"), ('city = "Oslo"', "compare with ==")]
+)
+def test_habits_from_sql_get_the_right_advice(text, advice):
+    with pytest.raises(ValueError, match=advice):
+        Formula.parse(text)

@@ -174,6 +174,7 @@ def test_class_weights_multiply_sample_weights():
     ("class_weight", "sample_weight", "message"),
     [
         (None, [1, 1, -1, 1], "sample_weight is -1.0 at row 2"),
+        (None, "weight", "not name their column"),
         (None, [1, 1], "one weight for each of the 4 rows"),
         (None, [1, 1, 0, 0], "Only one class has any weight"),
         ({"Yes": 2}, None, "names 'Yes', which is not among the classes"),

@@ -135,3 +135,16 @@ def test_a_wrong_choice_of_columns_is_named(chosen, message):
 def test_cells_that_are_lists_are_refused():
     with pytest.raises(TypeError, match="Column 'a' holds lists"):
         learned([[1], [2], [3]])
+
+
+@pytest.mark.parametrize(
+    ("name", "is_key"),
+    [
+        *[(name, True) for name in ("customer_no", "Account Number", "OrderNumber", "date_key")],
+        *[(name, False) for name in ("reynolds_number", "casino", "no_of_visits", "turkey")],
+    ],
+)
+def test_scattered_whole_numbers_are_a_key_if_they_are_named_like_one(name, is_key):
+    X = pd.DataFrame({name: np.arange(60) ** 3, "other": np.arange(60) / 7})
+    assert bool(Table.learn(X).schema.set_aside) == is_key
+    assert not Table.learn(pd.concat([X, X])).schema.set_aside

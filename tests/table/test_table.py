@@ -161,3 +161,22 @@ def test_an_infinite_value_is_named_with_its_row(convert, mostly_zero):
 def test_what_is_not_a_usable_table_is_refused(X, message):
     with pytest.raises(ValueError, match=message):
         Table.learn(X)
+
+
+@pytest.mark.parametrize("dtype", ["period[M]", object])
+def test_a_period_is_the_date_of_its_start(dtype):
+    months = pd.Series([pd.Period("1970-02"), None, pd.Period("1970-01")], dtype=dtype)
+    table = Table.learn(months.to_frame("month"))
+    assert table.schema["month"].kind == "date"
+    assert_array_equal(table.matrix(), [[31, 0], [15.5, 1], [0, 0]])
+
+
+@pytest.mark.parametrize("X", [[{"a": 1}, {"a": 2}], np.zeros(2, [("a", float), ("b", int)])])
+def test_records_are_refused_with_the_way_to_convert_them(X):
+    with pytest.raises(ValueError, match=r"Pass pandas.DataFrame\(X\)"):
+        Table.learn(X)
+
+
+def test_a_formula_finds_its_columns_in_an_arrow_table():
+    X = pa.table({"kind": ["u", None], "a": [1, 2]})
+    assert Formula.parse('a + (kind == "u") + 5 * is_missing(kind)')(X).tolist() == [2, 7]

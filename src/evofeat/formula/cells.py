@@ -67,6 +67,8 @@ def _series(cells: Any) -> pd.Series:
 
 def _typed(objects: pd.Series) -> pd.Series:
     first = next(iter(objects.dropna()), None)
+    if isinstance(first, pd.Period):
+        return _typed(objects.map(lambda cell: getattr(cell, "start_time", cell)).astype(object))
     if isinstance(first, datetime.date | np.datetime64):
         moments = pd.to_datetime(objects, utc=True, errors="coerce")
         return moments if moments.count() == objects.count() else objects

@@ -18,6 +18,9 @@ def open_columns(X: Any, names: Sequence[str]) -> tuple[int, Lookup]:
     """The number of rows, and a function from a column's name to its cells."""
     if isinstance(X, Mapping):
         return _open_mapping(X, names)
+    if hasattr(X, "column_names"):  # An Arrow table, whose `columns` are the cells.
+        _check_names(names, X.column_names)
+        return X.shape[0], lambda name: X[name].to_pandas()
     if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
         _check_names(names, list(X.columns))
         return X.shape[0], X.__getitem__
@@ -41,7 +44,7 @@ def _open_by_position(X: Any, names: Sequence[str]) -> tuple[int, Lookup]:
     if X.ndim != 2:
         raise ValueError(
             f"A formula takes a table of rows and columns, but this has {X.ndim} dimensions. "
-            "For a single row, use [row]."
+            "For a single row, use [row], or dict(row) if it has names."
         )
     n_rows, n_columns = X.shape
     for name in names:

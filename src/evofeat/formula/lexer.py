@@ -66,6 +66,10 @@ class Words:
             word = Word(kind, match[kind], match.start(kind))
             if kind == "stray" and word.text in '`"':
                 raise self.error(f"the {word.text} is never closed", word)
+            if word.text.startswith("'") and kind == "name":
+                raise self.error('put a value in "double quotes", and a name in backticks', word)
+            if word.text == "=":
+                raise self.error("compare with ==", word)
             if kind == "stray" or (kind == "name" and not word.text.isidentifier()):
                 raise self.error("put a name that is not an identifier in backticks", word)
             if kind in ("quoted_name", "string"):

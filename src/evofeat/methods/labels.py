@@ -107,6 +107,11 @@ def _rescaled(weights: FloatArray) -> FloatArray:
 
 
 def _checked_sample_weight(sample_weight: Any, n_rows: int) -> FloatArray:
+    if isinstance(sample_weight, str):
+        raise ValueError(
+            "sample_weight must hold the weights, not name their column. "
+            f"Pass X.pop({sample_weight!r})."
+        )
     weights = np.asarray(1.0 if sample_weight is None else sample_weight, dtype=float)
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
