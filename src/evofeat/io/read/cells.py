@@ -167,7 +167,7 @@ class CellReader:
             )
         self._orders[cells.name] = order
         values[others] = dates.as_moments(parsed, order)
-        values[is_gap] = np.datetime64("NaT")
+        values[is_gap] = np.datetime64("NaT", "s")
         if order is None and is_ambiguous.any():
             row, text = cells.first(is_ambiguous)
             doubt = (
