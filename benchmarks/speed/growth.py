@@ -56,7 +56,7 @@ def run(folder):
             rows.append([f"`{kind.__name__}`", axis, *[f"{step:.1f}" for step in steepest]])
     axes[0, 0].set_ylabel("CPU seconds")
     axes[1, 0].set_ylabel("peak memory added, MB")
-    axes[0, 0].legend()
+    axes[1, 1].legend(loc="lower right")
     PICTURE.parent.mkdir(exist_ok=True)
     figure.savefig(PICTURE, dpi=100)
     header = ["estimator", "ten times the", "time", "memory"]

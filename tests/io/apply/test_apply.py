@@ -210,3 +210,15 @@ def test_the_command_refuses_a_wrong_output(trained, capsys, monkeypatch, output
     assert main(["apply", "m.json", "t.csv", "-o", output]) != 0
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in trained.iterdir()} == before
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_blank_line_in_a_file_of_one_column_is_a_row_with_a_gap(run, line_end):
+    text = "size\n\n1\n\n\n5\n\n".replace("\n", line_end)
+    rows, _ = run(transformer("size * 2"), text)
+    assert [float(row[1]) for row in rows[1:]] == [6, 2, 6, 6, 10]
+
+
+def test_a_cell_of_two_lines_in_a_file_of_one_column_is_one_row(run):
+    rows, _ = run(transformer('code == "A"'), 'code\n"B\nC"\nA\n\nA\n')
+    assert [float(row[1]) for row in rows[1:]] == [0, 1, 0, 1]

@@ -16,6 +16,7 @@ from evofeat.io.read.source import Block, Request, Source, TextBlock, as_mask
 from evofeat.io.read.words import tidy
 
 HEAD_ROWS = 500
+_BLANK_ROWS_AT_ONCE = 100_000
 
 
 class Records(NamedTuple):
@@ -70,7 +71,10 @@ def tabulate(format_name: str, records: Iterator[Records], request: Request) -> 
         notes.append("The header is one name short, so column_1 is taken to name the rows.")
     names = [tidy(name) or f"column_{n}" for n, name in enumerate(header or [""] * width, start=1)]
     check_distinct(names)
-    blocks = _blocks(itertools.chain(start, records), head_rows[top] + has_header, width, request)
+    records, first_row = itertools.chain(start, records), head_rows[top] + has_header
+    if width == 1 and request.streamed:
+        records = _with_blank_lines(records, first_row)
+    blocks = _blocks(records, first_row, width, request)
     return Source(format_name, names, blocks, header, notes=notes)
 
 
@@ -104,6 +108,27 @@ def _width(table: list[list[str]], has_header: bool) -> int:
     if names_rows and len(table[0]) == filled[0] and all(len(row) == usual for row in table[1:]):
         return usual
     return min(len(table[0]), max(filled))
+
+
+def _with_blank_lines(records: Iterator[Records], next_row: int) -> Iterator[Records]:
+    """In a table of one column, a blank line above the last row is how a gap is written."""
+    for part in records:
+        part = part.where(part.rows >= next_row)
+        if not len(part.rows):
+            continue
+        n_lines = 1 + pc.count_substring(pc.binary_join(part.cells, ""), "\n").to_numpy()
+        ends = part.rows + n_lines
+        # A part is bounded, but the blank lines before it may be any number.
+        for start in range(next_row, part.rows[0], _BLANK_ROWS_AT_ONCE):
+            rows = range(start, min(start + _BLANK_ROWS_AT_ONCE, part.rows[0]))
+            yield Records.of(rows, [[""]] * len(rows))
+        gaps = np.flatnonzero(ends[:-1] < part.rows[1:])
+        blank_rows = [row for i in gaps for row in range(ends[i], part.rows[i + 1])]
+        blanks = Records.of(blank_rows, [[""]] * len(blank_rows))
+        rows_of_both = np.r_[part.rows, blanks.rows]
+        order = np.argsort(rows_of_both)
+        yield Records(rows_of_both[order], pa.concat_arrays([part.cells, blanks.cells]).take(order))
+        next_row = part.rows[-1] + n_lines[-1]
 
 
 def _blocks(
