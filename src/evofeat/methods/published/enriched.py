@@ -32,7 +32,7 @@ class EnrichedLeaves:
         if variance_kept == 0:
             return
         row_sets = [np.flatnonzero(np.isin(problem.y, group)) for group in groups]
-        _check_size(*self._X.shape, [len(rows) for rows in row_sets])
+        _check_size(problem.table.n_rows, len(self._plain), [len(rows) for rows in row_sets])
         by_row = sparse.csr_array(self._X) if sparse.issparse(self._X) else self._X
         directions = [
             principal_directions(by_row[rows], variance_kept)

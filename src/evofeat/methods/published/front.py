@@ -53,7 +53,7 @@ def most_accurate(front: Sequence[Subset], classifier: Any, problem: Problem) ->
                 return best
             train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
             predicted = clone(classifier).fit(X[train], y[train]).predict(X[test])
-            n_right += np.count_nonzero(predicted == y[test])
+            n_right += int(np.sum(predicted == y[test]))
         if n_right > most_right:
             best, most_right = subset, n_right
     return best

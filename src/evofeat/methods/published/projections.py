@@ -38,7 +38,7 @@ def _triangular_factor(rows: Any) -> FloatArray:
     mean = sum(block.sum(axis=0) for block in _shifted_blocks(rows)) / rows.shape[0]
     factor = np.empty((0, rows.shape[1]))
     for block in _shifted_blocks(rows):
-        factor = np.linalg.qr(np.vstack([factor, block - mean]), mode="r")
+        factor = np.asarray(np.linalg.qr(np.vstack([factor, block - mean]), mode="r"))
     return factor
 
 
