@@ -19,5 +19,7 @@ def panels(path, n_rows, n_columns, **sharing):
         axes.spines[["top", "right"]].set_visible(False)
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=n_columns + 1, frameon=False
+    )
     figure.savefig(path, dpi=80)

@@ -60,7 +60,7 @@ BUDGETS = {
         embedded_folds=2,
         embedded_repeats=1,
         relief_rows=20,
-        most_columns=20,
+        most_columns=60,
     ),
 }
 
