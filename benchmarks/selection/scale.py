@@ -44,8 +44,8 @@ def large_tables(args: Namespace) -> pd.DataFrame:
         "500 × 50,000": tables.wide,
         "sparse 20,000 × 100,000": tables.words,
     }
-    # A process for each, since a peak cannot be reset.
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+    # A process for each, since a peak cannot be reset; a spawned one would inherit ours.
+    with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
         return pd.DataFrame(pool.map(_measure, cases.values(), chunksize=1), index=list(cases))
 
 
