@@ -15,6 +15,8 @@ from evofeat.methods.stagewise.stage import Stage
 _MISSES = 2
 _TRIES = 4
 _TYPICAL_SIZE = 4
+_AMPLE_ROWS = 600
+_PRICE_BESIDE_COLUMNS = 4.5
 _CORRELATION_OF_A_COPY = 0.995
 
 
@@ -37,7 +39,11 @@ class Search:
         )
 
     def prices(self, stage: Stage) -> Prices:
-        return self.choices.ordinary_prices(len(stage.labels.y), stage.unexplained)
+        prices = self.choices.ordinary_prices(len(stage.labels.y), stage.unexplained)
+        # Beside the columns, on this many rows, a gain that chance could give is seldom real.
+        if stage.n_free and stage.labels.n_informative >= _AMPLE_ROWS:
+            return Prices(prices.per_node, _PRICE_BESIDE_COLUMNS)
+        return prices
 
     def gains(self, stage: Stage) -> FloatArray:
         """Of each member of the pool."""
