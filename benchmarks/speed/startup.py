@@ -10,8 +10,17 @@ import numpy as np
 
 from benchmarks.speed.printing import print_table
 
-MAIN_EXAMPLE = ["-m", "evofeat", "construct", "sample:breast-cancer"]
-SELECTION = ["-m", "evofeat", "select", "sample:breast-cancer"]
+MAIN_EXAMPLE = "construct sample:balance-scale"
+SELECTION = "select sample:breast-cancer"
+# In this order, on a cache that starts empty.
+COMMANDS = [
+    ("--help", "", 9),
+    (MAIN_EXAMPLE, ", first use", 1),
+    (MAIN_EXAMPLE, "", 3),
+    ("construct sample:breast-cancer", "", 3),
+    (SELECTION, ", first use", 1),
+    (SELECTION, "", 1),
+]
 
 
 def run(folder):
@@ -28,16 +37,13 @@ def run(folder):
             return np.median(times)
 
         peer = seconds(["-c", "import sklearn.ensemble"], 5)
-        timings = {
-            "`import sklearn.ensemble`": peer,
-            "`evofeat --help`": seconds(["-m", "evofeat", "--help"], 9),
-            "`evofeat construct`, first use": seconds(MAIN_EXAMPLE, 1),
-            "`evofeat construct`, later": seconds(MAIN_EXAMPLE, 3),
-            "`evofeat select`, first use after that": seconds(SELECTION, 1),
-            "`evofeat select`, later": seconds(SELECTION, 3),
-        }
+        timings = {"`import sklearn.ensemble`": peer}
+        for words, remark, repeats in COMMANDS:
+            timings[f"`evofeat {words}`{remark}"] = seconds(
+                ["-m", "evofeat", *words.split()], repeats
+            )
     print_table(
-        "Wall time on sample:breast-cancer, cross-validation included",
+        "Wall time, cross-validation included",
         ["command", "s", "ratio"],
         [[name, f"{value:.2f}", f"{value / peer:.2f}"] for name, value in timings.items()],
     )
