@@ -22,7 +22,7 @@ SECTIONS = ("suite", "laws", "shuffled", "time")
 
 
 def show(title: str, table: pd.DataFrame | pd.Series) -> None:
-    print(f"\n{title}\n\n{table.to_string(float_format='{:.5g}'.format)}", flush=True)
+    print(f"\n{title}\n\n{table.to_string(float_format='{:.6g}'.format)}", flush=True)
 
 
 def summary(scores: pd.DataFrame) -> pd.DataFrame:

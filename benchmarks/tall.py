@@ -11,6 +11,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import average_precision_score, log_loss, roc_auc_score
 from threadpoolctl import threadpool_limits
@@ -22,6 +23,7 @@ N_COLUMNS = 50
 NEW_ROWS = 200_000
 SAMPLE_ROWS = 20_000
 RARE_SHARE = 0.001
+NOISE = 0.5
 SECTIONS = ("time", "sample", "rare")
 
 
@@ -30,16 +32,22 @@ def tall_table(n_rows: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarr
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((n_rows, N_COLUMNS))
     law = X[:, 0] * X[:, 1] + X[:, 2] / (1 + X[:, 3] ** 2)
-    return X, law, law + 0.5 * rng.standard_normal(n_rows)
+    return X, law, law + NOISE * rng.standard_normal(n_rows)
 
 
-def measured(model, X, y, new_X, new_y) -> dict:
+def expected_accuracy(predicted: np.ndarray, law: np.ndarray) -> float:
+    """Over all draws of the noise, which in any one draw hides a difference of a hundredth."""
+    return 100 * ndtr(np.where(predicted, law, -law) / NOISE).mean()
+
+
+def measured(model, X, y, new_X, new_y, new_law) -> dict:
     started, cpu_started = time.perf_counter(), time.process_time()
     model.fit(X, y)
     return {
         "seconds": time.perf_counter() - started,
         "CPU seconds": time.process_time() - cpu_started,
         "accuracy": 100 * model.score(new_X, new_y),
+        "expected accuracy": expected_accuracy(model.predict(new_X), new_law),
         "log loss": log_loss(new_y, model.predict_proba(new_X)),
     }
 
@@ -54,6 +62,7 @@ def main() -> None:
     X, _, noisy = tall_table(args.rows, 0)
     new_X, new_law, new_noisy = tall_table(NEW_ROWS, 1)
     y, new_y = noisy > 0, new_noisy > 0
+    new = new_X, new_y, new_law
     model = FormulaClassifier(n_jobs=args.threads, random_state=0)
     model.fit(X[:1000], y[:1000])
 
@@ -61,20 +70,21 @@ def main() -> None:
     if "time" in args.sections:
         with threadpool_limits(args.threads):
             boosting = HistGradientBoostingClassifier(random_state=0)
-            rows["boosting"] = measured(boosting, X, y, new_X, new_y)
-        rows["formulas"] = measured(model, X, y, new_X, new_y)
+            rows["boosting"] = measured(boosting, X, y, *new)
+        rows["formulas"] = measured(model, X, y, *new)
         print(*model.formulas_, sep="\n")
         print(
             f"Time: {rows['formulas']['seconds'] / rows['boosting']['seconds']:.2f} of boosting's"
         )
     if "sample" in args.sections:
         first = slice(SAMPLE_ROWS)
-        rows[f"formulas, {SAMPLE_ROWS:,} rows"] = measured(model, X[first], y[first], new_X, new_y)
+        rows[f"formulas, {SAMPLE_ROWS:,} rows"] = measured(model, X[first], y[first], *new)
     if rows:
-        show(
-            f"The law itself scores {100 * np.mean((new_law > 0) == new_y):.2f}",
-            pd.DataFrame(rows).T,
-        )
+        rows["the law itself"] = {
+            "accuracy": 100 * np.mean((new_law > 0) == new_y),
+            "expected accuracy": expected_accuracy(new_law > 0, new_law),
+        }
+        show(f"On {NEW_ROWS:,} new rows", pd.DataFrame(rows).T)
 
     if "rare" in args.sections:
         cut = np.quantile(noisy, 1 - RARE_SHARE)

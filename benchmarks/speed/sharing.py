@@ -53,19 +53,19 @@ def run_cluster(folder):
         "8 runs on 20,000 rows": (rng.normal(size=(20_000, 30)), usual, 8),
     }
 
-    def timings():
-        for X, settings, n_runs in batches.values():
-            measure = Correlation(rng.normal(size=len(X)) + X[:, 0])
-            tasks = [Task(measure, settings, seed) for seed in range(n_runs)]
-            yield _median_seconds(lambda X=X, tasks=tasks: Control(n_jobs=2).run(Matrix(X), tasks))
+    def work(X, settings, n_runs):
+        measure = Correlation(rng.normal(size=len(X)) + X[:, 0])
+        tasks = [Task(measure, settings, seed) for seed in range(n_runs)]
+        return lambda: Control(n_jobs=2).run(Matrix(X), tasks)
 
-    on_threads = list(timings())
+    jobs = [work(*batch) for batch in batches.values()]
+    on_threads = [_median_seconds(job) for job in jobs]
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
         distributed.LocalCluster(n_workers=2, **options) as local,
         cluster.connect(local.scheduler_address),
     ):
-        on_cluster = list(timings())
+        on_cluster = [_median_seconds(job) for job in jobs]
     print_table(
         "Two threads, and two Dask workers on the same machine: wall time",
         ["batch", "threads, s", "cluster, s", "added, s"],
