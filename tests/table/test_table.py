@@ -84,6 +84,22 @@ def test_dates_and_durations_become_days(dates):
     assert Table.learn(pd.DataFrame({"t": dates})).matrix().tolist() == [[1, 0], [2, 1], [3, 0]]
 
 
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("read", [Table.matrix, lambda table: table.values(table.leaves[0])])
+@pytest.mark.parametrize(("trained", "given"), [("dates", "numbers"), ("numbers", "dates")])
+def test_dates_and_numbers_do_not_stand_in_for_each_other(frame, read, trained, given):
+    cells = {"dates": [datetime.date(2024, 1, day) for day in (1, 2)], "numbers": [20240101, 7]}
+    schema = Table.learn(frame({"t": cells[trained]})).schema
+    with pytest.raises(ValueError, match=f"'t' held {trained} in training, but holds {given}"):
+        read(Table(frame({"t": cells[given]}), schema))
+
+
+@pytest.mark.parametrize("gap", [np.nan, None, pd.NaT])
+def test_a_lone_gap_of_any_type_is_a_missing_date(gap):
+    schema = Table.learn(pd.DataFrame({"t": pd.to_datetime(["1970-01-02", "1970-01-04"])})).schema
+    assert Table(pd.DataFrame({"t": [gap]}), schema).matrix().tolist() == [[2]]
+
+
 def test_new_rows_are_read_by_name_with_the_training_fills():
     X = pd.DataFrame({"size": [1.0, 2, 9], "colour": ["red", "red", "blue"], "spare": [1, 2, 2]})
     new = pd.DataFrame({"colour": ["red", "pink", None], "size": [np.nan, 5, 7]})

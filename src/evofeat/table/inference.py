@@ -62,7 +62,7 @@ def _is_mostly_zero(source: Source) -> np.ndarray:
 
 
 def _other_column(series: pd.Series, name: str, declared: bool, forced: bool) -> Column:
-    kind = "category" if declared else _kind_of(series)
+    kind = "category" if declared else kind_of(series)
     if kind == "category":
         return category_column(series, name, declared=declared, forced=forced)
     values = cells.numbers(series, name)[:, None]
@@ -70,7 +70,7 @@ def _other_column(series: pd.Series, name: str, declared: bool, forced: bool) ->
     return column._replace(kind=kind)
 
 
-def _kind_of(series: pd.Series) -> Kind:
+def kind_of(series: pd.Series) -> Kind:
     if series.dtype == object:
         # NaT and NA among numbers or dates would otherwise make the column "mixed".
         series = series.dropna()

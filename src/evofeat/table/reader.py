@@ -7,7 +7,8 @@ import pandas as pd
 from scipy import sparse
 
 from evofeat.formula import LARGEST, Leaf, cells, limit
-from evofeat.table.schema import Schema
+from evofeat.table.inference import kind_of
+from evofeat.table.schema import Column, Schema
 from evofeat.table.source import ALL_ROWS, BATCH_CELLS, Rows, Source, sparse_block
 
 
@@ -26,11 +27,20 @@ class Reader:
     def _fills(self) -> np.ndarray:
         return np.array([column.fill for column in self._schema.columns])
 
+    @cached_property
+    def _is_kind_unchecked(self) -> np.ndarray:
+        """The columns in which dates may have taken the place of numbers, or the reverse."""
+        kinds = np.array([column.kind for column in self._schema.columns])
+        return (kinds == "date") | ((kinds != "category") & ~self._source.is_plain[self._places])
+
     def _find(self, columns: np.ndarray) -> np.ndarray:
         places = self._places[columns]
         if (absent := columns[places < 0]).size:
             name = self._schema.names[absent[0]]
             raise ValueError(f"The table has no column {name!r}, which the model uses. Add it.")
+        for column in columns[self._is_kind_unchecked[columns]]:
+            _check_kind(self._source.series(self._places[column]), self._schema.columns[column])
+            self._is_kind_unchecked[column] = False
         return places
 
     def _place(self, name: str) -> np.ndarray:
@@ -115,6 +125,18 @@ class Reader:
 def refuse_infinite(source: Source, place: int, name: str) -> None:
     """Raise the error that names a column's first infinite value, if it has one."""
     cells.numbers(source.block(np.array([place]))[:, 0], name)
+
+
+def _check_kind(series: pd.Series, column: Column) -> None:
+    """Both would be read without complaint, but 20240131 is not a number of days."""
+    kind = kind_of(series)
+    if kind == "category" or (kind == "date") == (column.kind == "date") or series.isna().all():
+        return
+    trained, given = ("numbers", "dates") if kind == "date" else ("dates", "numbers")
+    raise ValueError(
+        f"Column {column.name!r} held {trained} in training, but holds {given} here. "
+        f"Convert it to {trained}."
+    )
 
 
 def _places(source: Source, schema: Schema) -> np.ndarray:
