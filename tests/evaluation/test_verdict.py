@@ -51,6 +51,15 @@ def test_the_verdict_on_a_classifier(ours, outcome, words):
     assert words in found.headline
 
 
+def test_rivals_that_are_not_clearly_beaten_are_joined_by_or():
+    samples = {(model, "original"): [0.7] * 4 for model in ["tree", "logistic", "forest"]}
+    samples |= {("majority", "original"): [0.1] * 4, ("estimator", "original"): [0.6, 0.9] * 2}
+    means = {key: np.mean(scores) for key, scores in samples.items()}
+    found = judge(Evidence("classifier", "accuracy", means, samples, 0.25, "the formulas", False))
+    assert found.headline.endswith("and do not clearly beat logistic regression.")
+    assert found.detail.endswith("logistic regression (0.700) or a random forest (0.700).")
+
+
 @pytest.mark.parametrize(
     ("tree", "logistic", "outcome", "words"),
     [

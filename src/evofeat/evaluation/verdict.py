@@ -125,7 +125,8 @@ def _judge_classifier(evidence: Evidence) -> Verdict:
             for model in _NAMES
             if standings[model] == phrase
         ]
-        clauses += [f"{phrase} {joined(rivals)}"] if rivals else []
+        conjunction = "or" if phrase.startswith("not") else "and"
+        clauses += [f"{phrase} {joined(rivals, conjunction)}"] if rivals else []
     detail = (
         f"Their {metric_label(evidence.metric)} on unseen rows, {evidence.score(ours)}, is "
         f"{'; '.join(clauses)}."
@@ -149,8 +150,8 @@ def _classifier_claim(gaps: Mapping[ModelName, Gap], to_forest: str) -> tuple[Ou
     level = _NAMES[next(model for model in readable if gaps[model] == "same")]
     return "same", {
         "better": f"beat a random forest, but not clearly {level}",
-        "same": f"are {to_forest} a random forest, and no clear gain on {level}",
-        "worse": f"are no clear gain on {level}, and a random forest does better",
+        "same": f"are {to_forest} a random forest, and do not clearly beat {level}",
+        "worse": f"do not clearly beat {level}, and a random forest does better",
     }[gaps["forest"]]
 
 
