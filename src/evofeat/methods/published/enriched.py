@@ -48,7 +48,10 @@ class EnrichedLeaves:
 
     def matrix(self) -> Any:
         with np.errstate(over="ignore", invalid="ignore"):
-            projected = np.nan_to_num(self._X @ self._weights.T).clip(-LARGEST, LARGEST)
+            projected = self._X @ self._weights.T
+        # In place, as this can be many times the size of the table.
+        projected.clip(-LARGEST, LARGEST, out=projected)
+        projected[np.isnan(projected)] = 0
         if sparse.issparse(self._X):
             return sparse.hstack([self._X, sparse.csc_array(projected)], format="csc")
         return np.hstack([self._X, projected])

@@ -65,6 +65,8 @@ class Search:
                 if not (grown := self.add_best(stage, prices)):
                     break
                 stage = prune(grown, prices)
+                if self.control.expired:
+                    break
             misses = misses + 1 if stage is before else 0
             if misses == _MISSES or self.control.expired:
                 break
