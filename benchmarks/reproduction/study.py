@@ -39,10 +39,7 @@ class Budget:
 BUDGETS = {
     "full": Budget(),
     "standard": Budget(
-        ranking_runs_in_fold=20,
-        random_subset_sizes=(2, 5, 10),
-        subset_runs=5,
-        subsets_scored=200,
+        subsets_scored=500,
         cfs_candidates=500,
         relief_rows=200,
     ),

@@ -1,6 +1,6 @@
 """Section 4: does the relevance that ``SubsetRanker`` gives a subset predict its accuracy?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from benchmarks.reproduction.visited import RecordingRanker, Visited, pool, visi
 
 CLASSIFIERS = ("SMO", "J48")
 FIXED_DEPTH = 6
+SHORT_GENERATIONS = 5
 # Subsets, the largest, then the correlation and the selection gain with each classifier.
 PUBLISHED_RANKING = {
     "ionosphere": (22592, 21, 0.86, 0.78, 0.99, 0.82),
@@ -58,6 +59,11 @@ def run(study):
         [diagnosis_row(study, experiment) for experiment in experiments],
     )
     yield table(
+        "ρ with SMO (subsets pooled) after other searches, with a tenth of the runs",
+        ["data", f"{SHORT_GENERATIONS} generations", "no threshold on relevance"],
+        [other_searches_row(study, experiment) for experiment in experiments],
+    )
+    yield table(
         "A subset from the front (its size)",
         ["data", "classifier", "all columns", "picked by test accuracy", "picked inside the fold"],
         [front_row(study, experiment, c) for experiment in experiments for c in CLASSIFIERS],
@@ -72,18 +78,22 @@ def run(study):
 def search(study, name):
     X, y = study.load(name)
     folds = study.folds(y)
-
-    def in_each_fold(**parameters):
-        for seed, (train, _) in enumerate(folds):
-            ranker = RecordingRanker(
-                n_runs=study.budget.subset_runs, max_subsets=1, random_state=seed, **parameters
-            )
-            n_sampled = study.budget.subsets_scored
-            yield study.search(ranker, X[train], y[train], visited_and_chosen, n_sampled)
-
-    tables, choices = zip(*in_each_fold(), strict=True)
-    fixed_tables, _ = zip(*in_each_fold(earned_depth=False, max_depth=FIXED_DEPTH), strict=True)
+    tables, choices = in_each_fold(study, X, y, folds)
+    fixed_tables, _ = in_each_fold(study, X, y, folds, earned_depth=False, max_depth=FIXED_DEPTH)
     return Experiment(name, X, y, folds, tables, choices, pool(tables), pool(fixed_tables))
+
+
+def in_each_fold(study, X, y, folds, **parameters):
+    """The subsets visited in each fold, and the one chosen in each."""
+    budget, found = study.budget, []
+    for seed, (train, _) in enumerate(folds):
+        ranker = RecordingRanker(
+            n_runs=budget.subset_runs, max_subsets=1, random_state=seed, **parameters
+        )
+        found.append(
+            study.search(ranker, X[train], y[train], visited_and_chosen, budget.subsets_scored)
+        )
+    return zip(*found, strict=True)
 
 
 def scored_sample(study, experiment, classifier, visited, folds):
@@ -137,6 +147,21 @@ def diagnosis_row(study, experiment):
         figure(np.corrcoef(deciles, rowvar=False)[0, 1], 2),
         figure(np.corrcoef(fixed)[0, 1], 2),
     ]
+
+
+def other_searches_row(study, experiment):
+    """Tests two explanations of a weak correlation: too many subsets, and too few poor ones."""
+    X, y, folds = experiment.X, experiment.y, experiment.folds
+    fewer_runs = replace(study.budget, subset_runs=max(1, study.budget.subset_runs // 10))
+
+    def cell(budget, **parameters):
+        tables, _ = in_each_fold(replace(study, budget=budget), X, y, folds, **parameters)
+        pooled = pool(tables)
+        correlation = np.corrcoef(scored_sample(study, experiment, "SMO", pooled, folds))[0, 1]
+        return f"{figure(correlation, 2)} ({len(pooled.table)})"
+
+    short = replace(fewer_runs, generations=SHORT_GENERATIONS)
+    return [experiment.name, cell(short), cell(fewer_runs, min_relevance=0.0)]
 
 
 def best_on_test_rows(study, experiment, classifier):
