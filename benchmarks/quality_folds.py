@@ -38,6 +38,8 @@ def gplearn_features(seed):
 
 MODELS = {
     "classifier": lambda seed: evofeat.FormulaClassifier(random_state=seed),
+    "five formulas": lambda seed: evofeat.FormulaClassifier(max_formulas=5, random_state=seed),
+    "ten formulas": lambda seed: evofeat.FormulaClassifier(max_formulas=10, random_state=seed),
     "features": lambda seed: then_logistic(evofeat.FormulaFeatures(random_state=seed)),
     "logistic": lambda seed: then_logistic(),
     "tree": lambda seed: DecisionTreeClassifier(max_depth=4, random_state=seed),
