@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 import evofeat
 from evofeat.engine import Control, Matrix, Settings, Task, supervised
 from evofeat.engine.kernels import run as run_module
-from evofeat.engine.measures import Correlation
+from evofeat.engine.measures import Correlation, Measure
 
 X = np.random.default_rng(0).normal(size=(300, 5))
 MATRIX, MEASURE = Matrix(X[:, 1:]), Correlation(X[:, 0])
@@ -28,6 +29,35 @@ def test_the_number_of_jobs_changes_no_result():
     alone = programs(Control().run(MATRIX, TASKS))
     assert len(set(alone)) == len(TASKS)
     assert programs(Control(n_jobs=2).run(MATRIX, TASKS)) == alone
+
+
+def test_runs_that_pack_one_measure_at_once_get_the_same_array():
+    both_packing = threading.Barrier(2, timeout=60)
+
+    class Meeting(list):
+        def __iter__(self):
+            both_packing.wait()
+            return super().__iter__()
+
+    measure = Measure(len(X), vectors=Meeting([X[:, 0]]))
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(measure.vectors, [MATRIX.dtype] * 2)
+    assert first is second
+
+
+def test_a_run_keeps_alive_the_arrays_that_it_reads_by_address():
+    lent = []
+
+    class Forgetful(Correlation):
+        def vectors(self, dtype):
+            copy = super().vectors(dtype).copy()
+            lent.append(weakref.ref(copy))
+            return copy
+
+    run = run_module.Run(MATRIX, Task(Forgetful(X[:, 0]), TASKS[0].settings, seed=0))
+    assert lent
+    assert all(reference() is not None for reference in lent)
+    assert run.search(lambda share_done: True).best == Control().run(MATRIX, TASKS[:1])[0].best
 
 
 def test_fits_in_many_threads_share_the_cores(monkeypatch):

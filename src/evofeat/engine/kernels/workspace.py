@@ -40,12 +40,14 @@ class Workspace:
         self._set_population(task)
         self._set_programs(matrix, task)
 
+    def _hold(self, name: str, array: np.ndarray) -> int:
+        """The array's address, which stays valid for as long as the workspace lives."""
+        self.arrays[name] = array
+        return array.ctypes.data
+
     def _set(self, **fields: Any) -> None:
         for name, value in fields.items():
-            if isinstance(value, np.ndarray):
-                self.arrays[name] = value
-                value = value.ctypes.data
-            self.state[name] = value
+            self.state[name] = self._hold(name, value) if isinstance(value, np.ndarray) else value
 
     def _set_rules(self, task: Task) -> None:
         settings = task.settings
@@ -110,10 +112,10 @@ class Workspace:
         for i, measure in enumerate([task.measure, task.validation or task.measure, *task.heats]):
             if measure.n_rows > matrix.n_rows:
                 raise ValueError(f"The measure has {measure.n_rows} rows, more than the matrix.")
-            scratch = self.arrays[f"scratch_{i}"] = np.zeros(measure.n_scratch)
+            scratch = np.zeros(measure.n_scratch)
             arguments = [measure.vectors(dtype), measure.integers, measure.options, scratch]
             function = measure_address(measure.kernel, measure.options.dtype, dtype)
-            addresses = [array.ctypes.data for array in arguments]
+            addresses = [self._hold(f"measure_{i}_{j}", part) for j, part in enumerate(arguments)]
             entries.append((function, *addresses, padded(measure.n_rows), np.nan))
         n_slots = min(_CACHE_BYTES // (n_rows * dtype.itemsize), _MAX_SLOTS)
         self._set(

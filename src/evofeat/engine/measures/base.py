@@ -55,7 +55,8 @@ class Measure:
             packed[:, self.n_rows :] = 0
             for row, vector in zip(packed, self._vectors, strict=True):
                 row[: self.n_rows] = vector
-            self._packed[dtype] = packed
+            # Runs on other threads may have packed it meanwhile, and be reading their copy.
+            self._packed.setdefault(dtype, packed)
         return self._packed[dtype]
 
 
