@@ -33,6 +33,8 @@ EXPECTED = pd.DataFrame(
 )
 QUOTED = re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN)
 
+# gzip stores the time by default. Test names are made of parameters, and all workers must agree.
+GZIPPED = gzip.compress(CLEAN.encode(), mtime=0)
 SAME_TABLE = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
@@ -58,7 +60,7 @@ SAME_TABLE = {
     "letter case": CLEAN.replace("0.5,Zürich", "0.5,ZÜRICH").replace("1,no", "1,No"),
     "decomposed accent": CLEAN.replace("ü", "u\u0308"),
     "missing word": CLEAN.replace(",,", ",n/a,"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": GZIPPED,
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
 }
@@ -92,7 +94,7 @@ def test_another_encoding_is_named_as_the_cause_and_then_read(read, encoding):
         (CLEAN.replace("label\n", "label\nkg,name,n,flag\n"), "Row 2 has 'kg'.*units"),
         ('[{"a": 1, "b": 2}]', "JSON"),
         ("label\nyes\nno\n", "--separator"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
+        pytest.param(GZIPPED[:-12], "damaged or cut short", id="cut gzip"),
     ],
 )
 def test_a_faulty_file_gets_a_message_with_its_name_and_the_cause(read, content, message):
