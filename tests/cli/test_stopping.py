@@ -1,12 +1,13 @@
 """Searches that would take days, ended by the time limit or by Ctrl-C."""
 
 import signal
+import threading
 from pathlib import Path
 
 import pytest
 
 from evofeat import load
-from evofeat.cli import searching
+from evofeat.cli import reading, searching
 from evofeat.evaluation.fold import FoldScorer
 
 ENDLESS = "--generations 1000000 --json"
@@ -54,7 +55,11 @@ def test_the_time_limit_bounds_redundancy(evofeat, boxes):
 
 def test_a_limit_too_short_for_any_result_is_an_error(evofeat, boxes, monkeypatch):
     monkeypatch.setattr("evofeat.cli.supervisor.GRACE_SECONDS", 0)
+    # Held up, or a fast machine could finish each step before the supervisor looks at the clock.
+    released = threading.Event()
+    monkeypatch.setattr(reading, "read_data", lambda args: released.wait(60))
     code, out, err = evofeat(f"{CONSTRUCT} {ENDLESS} --time-limit 1e-9")
+    released.set()
     assert (code, out) == (3, "")
     assert "Raise --time-limit" in err
 
