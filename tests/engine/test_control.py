@@ -87,6 +87,12 @@ def test_a_time_limit_ends_every_run_with_its_best_so_far(n_jobs):
     assert all(result.fitness > 0 for result in results)
 
 
+def test_many_late_runs_together_search_no_more_than_a_few():
+    few, many = (Control(time_limit=0).run(MATRIX, ENDLESS * copies) for copies in (2, 25))
+    assert all(result.fitness > 0 for result in many)
+    assert sum(run.evaluations for run in many) < 2 * sum(run.evaluations for run in few)
+
+
 def test_late_runs_can_be_skipped_but_never_the_first():
     assert len(Control(time_limit=0).run(MATRIX, ENDLESS, skip_late=True)) == 1
 

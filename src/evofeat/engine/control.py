@@ -16,6 +16,8 @@ from evofeat.engine.task import Result, Task
 
 # Starting joblib's threads and collecting from them costs about this much.
 _SECONDS_WORTH_SHARING = 0.02
+# Runs that start after time is up share this many slices, however many runs there are.
+_LATE_SLICES = 8
 
 
 class Control:
@@ -104,7 +106,8 @@ class _Batch:
         return children * (4e-7 + 4e-10 * self._matrix.n_rows) > _SECONDS_WORTH_SHARING
 
     def run_one(self, i: int) -> Result | None:
-        if self._skip_late and i > 0 and self._supervision.expired():
+        is_late = self._supervision.expired()
+        if is_late and self._skip_late and i > 0:
             return None
 
         def carry_on(share_done: float) -> bool:
@@ -114,7 +117,9 @@ class _Batch:
                 self._supervision.report(Progress("searching", self._done, len(self._tasks)))
             return not self._supervision.expired()
 
-        return run_task(self._matrix, self._tasks[i], carry_on)
+        is_crowded = is_late and not self._skip_late
+        first_slice = min(1.0, _LATE_SLICES / len(self._tasks)) if is_crowded else 1.0
+        return run_task(self._matrix, self._tasks[i], carry_on, first_slice)
 
     def run_in_threads(self, n_threads: int) -> list[Result | None]:
         try:

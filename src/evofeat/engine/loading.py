@@ -15,11 +15,16 @@ if TYPE_CHECKING:
     from evofeat.engine.kernels.run import Run
 
 
-def run_task(matrix: Matrix, task: Task, carry_on: Callable[[float], bool]) -> Result:
-    """Search, asking ``carry_on(share done)`` several times a second."""
+def run_task(
+    matrix: Matrix, task: Task, carry_on: Callable[[float], bool], first_slice: float = 1.0
+) -> Result:
+    """Search, asking ``carry_on(share done)`` after each slice, several times a second.
+
+    ``first_slice`` is the length of the first, as a share of the usual one.
+    """
     from evofeat.engine.kernels.run import Run
 
-    return Run(matrix, task).search(carry_on)
+    return Run(matrix, task).search(carry_on, first_slice)
 
 
 def outputs(matrix: Matrix, programs: Sequence[Program]) -> np.ndarray:

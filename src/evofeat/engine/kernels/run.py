@@ -26,7 +26,8 @@ class Run:
         # A cautious guess at the first slice; later ones go by the clock.
         self._steps = max(1, int(_SECONDS_PER_SLICE / (1e-5 + 2e-8 * matrix.n_rows)))
 
-    def search(self, carry_on: Callable[[float], bool]) -> Result:
+    def search(self, carry_on: Callable[[float], bool], first_slice: float = 1.0) -> Result:
+        self._steps = max(1, int(first_slice * self._steps))
         while not self._state["done"]:
             if _cores.acquire(timeout=_SECONDS_PER_SLICE):
                 try:
