@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from evofeat import Formula, IntervalReducer
+from evofeat import EvofeatWarning, Formula, IntervalReducer
+from evofeat.methods.published import enriched
 from tests.tables import numeric_table
 
 QUICK = {"population_size": 200, "generations": 5, "random_state": 0}
@@ -62,6 +63,21 @@ def test_features_are_built_for_the_chosen_classes_and_groups():
 def test_bad_classes_are_refused(classes, message):
     with pytest.raises(ValueError, match=message):
         IntervalReducer(classes=classes).fit(*numeric_table())
+
+
+def test_projections_that_would_outlast_the_time_limit_are_left_out(monkeypatch):
+    X, y = thin_classes(0)
+    monkeypatch.setattr(enriched, "_seconds_needed", lambda *shape: 7200)
+    with pytest.warns(EvofeatWarning, match="without projections.* 7,200 s. Raise") as caught:
+        hurried = IntervalReducer(time_limit=3600, **QUICK).fit(X, y)
+    assert caught[0].filename == __file__
+    assert hurried.formulas_ == IntervalReducer(variance_kept=0, **QUICK).fit(X, y).formulas_
+
+
+def test_a_time_limit_with_room_for_projections_changes_nothing():
+    X, y = thin_classes(0)
+    limited = IntervalReducer(time_limit=3600, **QUICK).fit(X, y)
+    assert limited.formulas_ == IntervalReducer(**QUICK).fit(X, y).formulas_
 
 
 def test_a_table_too_wide_to_project_is_refused_with_a_remedy():

@@ -124,12 +124,12 @@ def _winners(matrix: Matrix, tasks: Sequence[Task], problem: Problem) -> Iterato
     """
     control = problem.control
     step = len(tasks) if control.seconds_left == np.inf else control.n_workers
-    plain = range(len(problem.table.leaves))
-    for start in range(0, len(tasks), step):
-        wave = tasks[start : start + step]
-        if control.expired:
-            wave = [replace(task, leaves=plain) for task in wave]
+    while tasks and not control.expired:
+        wave, tasks = tasks[:step], tasks[step:]
         yield from (result.program for result in control.run(matrix, wave))
+    if tasks:
+        late = [replace(task, leaves=range(len(problem.table.leaves))) for task in tasks]
+        yield from (result.program for result in control.run(matrix, late))
 
 
 def _group(item: Any, labels: list[Any]) -> Group:

@@ -1,5 +1,7 @@
 """Method 2's leaves: the table's own, then their projections on each class's directions."""
 
+import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from evofeat.engine import Program
+from evofeat.errors import EvofeatWarning
 from evofeat.formula import LARGEST, MAX_SIZE, Formula, from_prefix, simplify, weighted_sum
 from evofeat.methods.base import Problem
 from evofeat.methods.published.projections import principal_directions
@@ -18,6 +21,8 @@ MAX_PROJECTED_CELLS = 250_000_000
 _NODES_PER_WEIGHT = 4
 # Past this a formula is nearly all weights, and simplifying it would outlast the search.
 _LONGEST_WORTH_SIMPLIFYING = 5_000
+# About as many projections as the runs' winners hold, when time is short.
+_PROJECTIONS_SPELLED_OUT = 8
 
 
 class EnrichedLeaves:
@@ -32,7 +37,18 @@ class EnrichedLeaves:
         if variance_kept == 0:
             return
         row_sets = [np.flatnonzero(np.isin(problem.y, group)) for group in groups]
-        _check_size(problem.table.n_rows, len(self._plain), [len(rows) for rows in row_sets])
+        shape = problem.table.n_rows, len(self._plain), [len(rows) for rows in row_sets]
+        _check_size(*shape)
+        if problem.control.expired:
+            return
+        if (seconds := _seconds_needed(*shape)) > problem.control.seconds_left:
+            warnings.warn(
+                "IntervalReducer searched without projections, which on this table need about "
+                f"{math.ceil(seconds):,} s. Raise the time limit to use them.",
+                EvofeatWarning,
+                stacklevel=5,
+            )
+            return
         by_row = sparse.csr_array(self._X) if sparse.issparse(self._X) else self._X
         directions = [
             principal_directions(by_row[rows], variance_kept)
@@ -47,6 +63,8 @@ class EnrichedLeaves:
         return MAX_SIZE // (_NODES_PER_WEIGHT * len(self._plain) if len(self._weights) else 1)
 
     def matrix(self) -> Any:
+        if not len(self._weights):
+            return self._X
         with np.errstate(over="ignore", invalid="ignore"):
             projected = self._X @ self._weights.T
         # In place, as this can be many times the size of the table.
@@ -69,8 +87,20 @@ class EnrichedLeaves:
         return weighted_sum(self._weights[leaf - len(self._plain)], self._plain)
 
 
+def _most_projections(n_leaves: int, class_sizes: Sequence[int]) -> int:
+    return sum(min(size - 1, n_leaves) for size in class_sizes)
+
+
+def _seconds_needed(n_rows: int, n_leaves: int, class_sizes: Sequence[int]) -> float:
+    """A guess for a slow core. None of this work can stop part-way, so it is judged beforehand."""
+    decomposing = 3e-9 * sum(size * n_leaves * (10 + min(size, n_leaves)) for size in class_sizes)
+    projecting = n_rows * _most_projections(n_leaves, class_sizes) * (5e-8 + 1e-10 * n_leaves)
+    spelling_out = _PROJECTIONS_SPELLED_OUT * n_leaves * (1e-4 + 1e-8 * n_rows)
+    return decomposing + projecting + spelling_out
+
+
 def _check_size(n_rows: int, n_leaves: int, class_sizes: Sequence[int]) -> None:
-    n_projections = sum(min(size - 1, n_leaves) for size in class_sizes)
+    n_projections = _most_projections(n_leaves, class_sizes)
     n_cells = max(n_rows, n_leaves) * n_projections
     if n_leaves > MAX_PROJECTED_LEAVES or n_cells > MAX_PROJECTED_CELLS:
         raise ValueError(
