@@ -3,7 +3,7 @@ import argparse
 from threadpoolctl import threadpool_limits
 
 from benchmarks import speed
-from benchmarks.speed import comparison, growth, measures, sharing, startup
+from benchmarks.speed import comparison, growth, measures, overrun, sharing, startup
 
 SECTIONS = {
     "comparison": comparison.run,
@@ -12,6 +12,7 @@ SECTIONS = {
     "cluster": sharing.run_cluster,
     "growth": growth.run,
     "startup": startup.run,
+    "overrun": overrun.run,
 }
 
 if __name__ == "__main__":
