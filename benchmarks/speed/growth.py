@@ -10,19 +10,12 @@ import numpy as np
 from matplotlib.ticker import NullFormatter
 
 from benchmarks.speed.printing import print_table
+from benchmarks.speed.problems import sliced_law
 from evofeat import FormulaClassifier, FormulaSelector
 
 BASE = {"rows": 5000, "columns": 20, "classes": 2}
 SIZES = {"rows": [500, 5000, 50_000, 500_000], "columns": [20, 200, 2000], "classes": [2, 20]}
 PICTURE = Path(__file__).parent.parent / "output" / "growth.png"
-
-
-def _table(rows, columns, classes):
-    """The classes are equal slices of a noisy law of four columns."""
-    rng = np.random.default_rng(0)
-    X = rng.standard_normal((rows, columns))
-    law = X[:, 0] * X[:, 1] + X[:, 2] - np.abs(X[:, 3]) + 0.3 * rng.standard_normal(rows)
-    return X, np.argsort(np.argsort(law)) * classes // rows
 
 
 def _cost(kind, X, y):
@@ -42,9 +35,9 @@ def run(folder):
     figure, axes = plt.subplots(2, 3, figsize=(9, 5), sharex="col", sharey="row", layout="tight")
     rows = []
     for kind in [FormulaClassifier, FormulaSelector]:
-        kind(random_state=0).fit(*_table(500, 20, 3))
+        kind(random_state=0).fit(*sliced_law(500, 20, 3))
         for column, (axis, sizes) in enumerate(SIZES.items()):
-            costs = np.array([_cost(kind, *_table(**BASE | {axis: size})) for size in sizes])
+            costs = np.array([_cost(kind, *sliced_law(**BASE | {axis: size})) for size in sizes])
             for plot, values in zip(axes[:, column], costs.T, strict=True):
                 plot.loglog(sizes, values, "o-", label=kind.__name__)
                 plot.set_xticks(sizes, [f"{size:,}" for size in sizes])

@@ -3,10 +3,9 @@
 import time
 import warnings
 
-import numpy as np
-
 import evofeat
 from benchmarks.speed.printing import print_table
+from benchmarks.speed.problems import sliced_law
 
 ESTIMATORS = [
     evofeat.IntervalConstructor,
@@ -28,13 +27,6 @@ SHAPES = {
 LIMITS = [1, 4, 14]
 
 
-def _table(n_rows, n_columns, n_classes):
-    rng = np.random.default_rng(0)
-    X = rng.standard_normal((n_rows, n_columns))
-    law = X[:, 0] * X[:, 1] + X[:, 2] + rng.standard_normal(n_rows)
-    return X, np.searchsorted(np.quantile(law, np.arange(1, n_classes) / n_classes), law)
-
-
 def _overrun(estimator, X, y, limit):
     started = time.perf_counter()
     with warnings.catch_warnings(action="ignore", category=evofeat.EvofeatWarning):
@@ -43,10 +35,10 @@ def _overrun(estimator, X, y, limit):
 
 
 def run(folder):
-    tables, rows = [_table(*shape) for shape in SHAPES.values()], []
+    tables, rows = [sliced_law(*shape) for shape in SHAPES.values()], []
     for estimator in ESTIMATORS:
         # Compiling does not count towards a limit.
-        _overrun(estimator, *_table(300, 6, 3), limit=1)
+        _overrun(estimator, *sliced_law(300, 6, 3), limit=1)
         worst = [max(_overrun(estimator, *table, limit) for limit in LIMITS) for table in tables]
         rows.append([f"`{estimator.__name__}`", *(f"{seconds:.1f}" for seconds in worst)])
     print_table(f"Most seconds past a time limit of {LIMITS} s", ["estimator", *SHAPES], rows)

@@ -1,4 +1,4 @@
-"""The two targets of the speed comparison."""
+"""The tables that the speed benchmarks search."""
 
 from typing import NamedTuple
 
@@ -28,3 +28,11 @@ def noisy_law(n_rows=20_000):
     X = rng.standard_normal((2 * n_rows, 30))
     y = X[:, 0] * X[:, 1] + X[:, 2] / (1 + X[:, 3] ** 2) + rng.standard_normal(len(X))
     return Problem("noisy law", X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:])
+
+
+def sliced_law(rows, columns, classes):
+    """The classes are equal slices of a noisy law of four columns."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((rows, columns))
+    law = X[:, 0] * X[:, 1] + X[:, 2] - np.abs(X[:, 3]) + 0.3 * rng.standard_normal(rows)
+    return X, np.argsort(np.argsort(law)) * classes // rows
