@@ -8,8 +8,8 @@ from typing import get_type_hints
 import pytest
 
 import evofeat
-from evofeat.io.model_file.registry import ESTIMATORS, RECORDS
 from evofeat.methods.records import Redundancy
+from evofeat.model_file.registry import ESTIMATORS, RECORDS
 from evofeat.table import SetAside
 
 PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8")

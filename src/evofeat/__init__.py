@@ -7,12 +7,13 @@ Each name is imported on first use, so that ``evofeat --help`` does not wait for
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from evofeat.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from evofeat.errors import EvofeatWarning
     from evofeat.evaluation import evaluate
+    from evofeat.exports import export
     from evofeat.formula import Formula
-    from evofeat.io.export import export
-    from evofeat.io.model_file import load, save
     from evofeat.methods.embedded_selector import EmbeddedSelector
     from evofeat.methods.formula_classifier import FormulaClassifier
     from evofeat.methods.formula_features import FormulaFeatures
@@ -23,8 +24,7 @@ if TYPE_CHECKING:
     from evofeat.methods.redundancy import redundancy
     from evofeat.methods.redundancy_filter import RedundancyFilter
     from evofeat.methods.subset_ranker import SubsetRanker
-
-__version__ = "0.1.0"
+    from evofeat.model_file import load, save
 
 __all__ = [
     "EmbeddedSelector",
@@ -58,10 +58,10 @@ _HOMES = {
     "RedundancyFilter": "methods.redundancy_filter",
     "SubsetRanker": "methods.subset_ranker",
     "evaluate": "evaluation",
-    "export": "io.export",
-    "load": "io.model_file",
+    "export": "exports",
+    "load": "model_file",
     "redundancy": "methods.redundancy",
-    "save": "io.model_file",
+    "save": "model_file",
 }
 
 

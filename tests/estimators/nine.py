@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 import evofeat
-from evofeat.io.model_file.registry import ESTIMATORS
+from evofeat.model_file.registry import ESTIMATORS
 
 SMALL_BUDGET = {"population_size": 32, "generations": 3, "n_runs": 4}
 

@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from evofeat import load
-from evofeat.io.model_file.registry import ESTIMATORS
+from evofeat.model_file.registry import ESTIMATORS
 
 FIXTURES = Path(__file__).parent / "fixtures" / "version_1"
 EXPECTED = json.loads((FIXTURES / "expected.json").read_text("utf-8"))

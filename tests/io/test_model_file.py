@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from sklearn.pipeline import make_pipeline
 
 from evofeat import Formula, FormulaClassifier, IntervalRanker, load, save
-from evofeat.io.model_file import files
-from evofeat.io.model_file.values import decode, encode
 from evofeat.methods.records import Subset
+from evofeat.model_file import files
+from evofeat.model_file.values import decode, encode
 from tests.estimators.nine import build
 from tests.tables import messy_table, numeric_table
 

@@ -6,12 +6,12 @@ import argparse
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
+from evofeat.atomic import check_writable, is_standard_output
 from evofeat.cli.reading import add_file_arguments, read_options
-from evofeat.io.atomic import check_writable, is_standard_output
 
 if TYPE_CHECKING:
+    from evofeat.applying import Outcome
     from evofeat.cli.terminal import Terminal
-    from evofeat.io.apply import Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,9 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, terminal: Terminal) -> None:
-    from evofeat.io.apply import apply_to_file
-    from evofeat.io.apply.writers import check_suffix
-    from evofeat.io.model_file import read_model
+    from evofeat.applying import apply_to_file
+    from evofeat.applying.writers import check_suffix
+    from evofeat.model_file import read_model
 
     check_writable(args.output, inputs=[args.model, args.data])
     check_suffix(args.output)
@@ -75,8 +75,8 @@ def run(args: argparse.Namespace, terminal: Terminal) -> None:
 
 
 def _what_is_read(outcome: Outcome, data: str) -> list[str]:
-    from evofeat.io.read.names import counted, listed
-    from evofeat.io.read.summary import by_kind
+    from evofeat.reading.names import counted, listed
+    from evofeat.reading.summary import by_kind
 
     uses = f"{listed(outcome.kinds)} ({by_kind(outcome.kinds.values())})"
     return [
@@ -87,7 +87,7 @@ def _what_is_read(outcome: Outcome, data: str) -> list[str]:
 
 
 def _what_was_written(outcome: Outcome, output: str) -> list[str]:
-    from evofeat.io.read.names import counted, listed
+    from evofeat.reading.names import counted, listed
 
     def by_name(counts: Counter[Any]) -> str:
         return listed(f"{name} ({count:,})" for name, count in counts.most_common())

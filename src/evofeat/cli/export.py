@@ -7,7 +7,7 @@ import csv
 from typing import TYPE_CHECKING
 
 import evofeat
-from evofeat.io.atomic import check_writable, write_text
+from evofeat.atomic import check_writable, write_text
 
 if TYPE_CHECKING:
     from evofeat.cli.terminal import Terminal

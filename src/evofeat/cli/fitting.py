@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.base import clone
 
 import evofeat
+from evofeat.atomic import check_writable, write_text
 from evofeat.cli import reading
 from evofeat.cli.exits import Unfinished
 from evofeat.cli.methods import make_estimator
@@ -26,7 +27,6 @@ from evofeat.evaluation import Evaluation
 from evofeat.evaluation.comparison import Comparison
 from evofeat.evaluation.metrics import choose_metrics
 from evofeat.evaluation.splits import Labelled, labelled, plan_folds, plan_holdout
-from evofeat.io.atomic import check_writable, write_text
 from evofeat.methods.model import remember_reading
 
 # With little time, the model comes before its scores: it gets this long, or half of what is left.
@@ -126,9 +126,9 @@ class Fitting:
         if self._supervisor.interrupted:
             self._terminal.note("The report was not written.")
             return
-        from evofeat.report import Run, render_report
+        from evofeat.report import Provenance, render_report
 
-        run = Run(
+        run = Provenance(
             self.estimator,
             self._data.X,
             self._data.y,
@@ -171,7 +171,7 @@ class Fitting:
     def _load_code(self) -> Any:
         """Import now what the end of the command needs, when there may be no time left."""
         if self._args.output is not None:
-            import_module("evofeat.io.model_file")
+            import_module("evofeat.model_file")
         if self._args.report is not None:
             import_module("evofeat.report")
         return make_estimator(self._args)

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from evofeat import __version__
 from evofeat.cli import apply, export, values
 from evofeat.cli.exits import Exit
 from evofeat.cli.methods import METHODS, add_parameter_flags
 from evofeat.cli.reading import add_data_arguments
+from evofeat.version import __version__
 
 DEFAULT_FOLDS = 5
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from evofeat.io.read.options import DATE_ORDERS, DECIMAL_MARKS, FORMATS, SAMPLES, ReadOptions, Roles
+from evofeat.reading.options import DATE_ORDERS, DECIMAL_MARKS, FORMATS, SAMPLES, ReadOptions, Roles
 
 if TYPE_CHECKING:
-    from evofeat.io.read.dataset import Dataset
+    from evofeat.reading.dataset import Dataset
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -74,7 +74,7 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
 
 def read_data(args: argparse.Namespace, *, needs_target: bool = True) -> Dataset:
     """Read DATA as the flags ask, with the ``--group`` column if the command has that flag."""
-    from evofeat.io.read.dataset import read_dataset
+    from evofeat.reading.dataset import read_dataset
 
     roles = Roles(
         target=args.target,
@@ -88,7 +88,7 @@ def read_data(args: argparse.Namespace, *, needs_target: bool = True) -> Dataset
 
 def read_test(args: argparse.Namespace, training: Dataset) -> Dataset:
     """Read the ``--test`` file into the same columns, kinds and labels as ``training``."""
-    from evofeat.io.read.dataset import read_like
+    from evofeat.reading.dataset import read_like
 
     return read_like(args.test, training, read_options(args))
 

@@ -13,7 +13,7 @@ from evofeat.cli.terminal import Cell, Terminal, styled
 from evofeat.evaluation.explained import Explained, HoldOut, Survey, hold_out
 from evofeat.evaluation.wording import format_score
 from evofeat.formula import column
-from evofeat.io.read.dataset import Dataset
+from evofeat.reading.dataset import Dataset
 
 MAX_LISTED = 100
 N_RUNNERS_UP = 3

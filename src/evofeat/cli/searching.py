@@ -12,7 +12,7 @@ from evofeat.cli.exits import Unfinished
 from evofeat.cli.startup import loading_libraries
 from evofeat.cli.supervisor import Supervisor
 from evofeat.engine import Progress, clock, supervised, warm_up
-from evofeat.io.read.dataset import Dataset
+from evofeat.reading.dataset import Dataset
 
 Result = TypeVar("Result")
 

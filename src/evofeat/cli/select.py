@@ -11,8 +11,8 @@ from evofeat.cli.searching import open_engine
 from evofeat.cli.supervisor import Supervisor
 from evofeat.cli.terminal import Cell, Terminal, styled
 from evofeat.evaluation import Stability
-from evofeat.io.read.names import listed
 from evofeat.methods.model import model_of
+from evofeat.reading.names import listed
 
 MAX_COLUMNS = 100
 MAX_RECORDS = 20

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import Any, TypeVar
 
 import joblib
 from joblib.parallel import get_active_backend
@@ -13,6 +14,8 @@ from evofeat.engine.loading import run_task, warm_up
 from evofeat.engine.matrix import Matrix
 from evofeat.engine.supervision import Progress, ProgressCallback, Supervision, clock
 from evofeat.engine.task import Result, Task
+
+T = TypeVar("T")
 
 # Starting joblib's threads and collecting from them costs about this much.
 _SECONDS_WORTH_SHARING = 0.02
@@ -37,6 +40,10 @@ class Control:
     def expired(self) -> bool:
         """Time is up, or a stop was asked for."""
         return self._supervision.expired()
+
+    def in_time(self, steps: Iterable[T]) -> Iterator[T]:
+        """The steps, for as long as there is time. This is how a loop keeps to the limit."""
+        return takewhile(lambda _: not self.expired, steps)
 
     @property
     def seconds_left(self) -> float:

@@ -1,6 +1,6 @@
 """One self-contained HTML page that explains a run to someone who did not make it."""
 
 from evofeat.report.page import render_report
-from evofeat.report.run import Run
+from evofeat.report.provenance import Provenance
 
-__all__ = ["Run", "render_report"]
+__all__ = ["Provenance", "render_report"]

@@ -12,7 +12,7 @@ from evofeat.methods.model import Model, Term
 from evofeat.methods.records import ClassInterval
 from evofeat.report.charts.distribution import Distribution, distribution
 from evofeat.report.charts.scatter import Scatter, scatter
-from evofeat.report.run import Run
+from evofeat.report.provenance import Provenance
 from evofeat.table import Column
 
 MAX_CHARTED = 40
@@ -51,7 +51,7 @@ class Construction:
     """The operators and kinds of leaf in use, some of which need explaining."""
 
 
-def construction(run: Run) -> Construction:
+def construction(run: Provenance) -> Construction:
     model = run.model
     unknown = [None] * len(model.terms)
     contributions = list(getattr(run.estimator, "contributions_", unknown))

@@ -7,22 +7,22 @@ from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from evofeat import __version__
 from evofeat.evaluation import wording
 from evofeat.evaluation.recurrence import ALIKE
 from evofeat.formula import column
 from evofeat.report import text
 from evofeat.report.comparison import comparison
 from evofeat.report.construction import construction
-from evofeat.report.run import Run
+from evofeat.report.provenance import Provenance
 from evofeat.report.selection import selection
 from evofeat.report.typesetting import typeset
+from evofeat.version import __version__
 
 # A seed gives the same formulas only with the same versions of these.
 LIBRARIES = ("numba", "numpy", "scikit-learn")
 
 
-def render_report(run: Run) -> str:
+def render_report(run: Provenance) -> str:
     is_selection = run.model.selected is not None
     page = _environment().get_template("selection.html" if is_selection else "construction.html")
     return page.render(

@@ -12,7 +12,7 @@ from evofeat.methods.relevance.records import Group, Interaction
 from evofeat.report.charts.distribution import Distribution, distribution
 from evofeat.report.charts.lines import Lines, Series, lines
 from evofeat.report.comparison import score_curve
-from evofeat.report.run import Run
+from evofeat.report.provenance import Provenance
 
 MAX_INTERACTIONS = 10
 
@@ -48,7 +48,7 @@ class Selection:
     front_chart: Lines | None
 
 
-def selection(run: Run) -> Selection:
+def selection(run: Provenance) -> Selection:
     selector, evaluation = run.estimator, run.evaluation
     stability = evaluation.stability if evaluation else None
     selected, dropped = _ranking(run, stability)
@@ -79,7 +79,7 @@ def selection(run: Run) -> Selection:
     )
 
 
-def _ranking(run: Run, stability: Stability | None) -> tuple[list[Ranked], list[Ranked]]:
+def _ranking(run: Provenance, stability: Stability | None) -> tuple[list[Ranked], list[Ranked]]:
     names = run.model.schema.names
     unknown = [None] * len(names)
     n_folds = len(stability.n_selected) if stability else 0

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from evofeat.engine import Subset
 from evofeat.methods.base import FloatArray, IntArray, Problem
-from evofeat.methods.published.guests import seeded
+from evofeat.methods.published.user_estimators import seeded
 
 N_FOLDS = 5
 MAX_ROWS = 5_000

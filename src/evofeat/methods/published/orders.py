@@ -9,7 +9,7 @@ from evofeat.engine import supervised
 from evofeat.methods.base import BaseSearch, FloatArray, IntArray, Problem
 from evofeat.methods.parameters import Rule
 from evofeat.methods.published.chi_squared import chi_squared, discretise
-from evofeat.methods.published.guests import seeded
+from evofeat.methods.published.user_estimators import seeded
 from evofeat.table import Table
 from evofeat.table.inference import column_mask
 

@@ -1,0 +1,131 @@
+"""Writes blocks of input rows, each with new columns beside it, as CSV, TSV or Parquet."""
+
+import gzip
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from evofeat.atomic import atomic_write
+from evofeat.reading.source import Block, as_text
+
+_UNWRITTEN_SUFFIXES = {
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".arff", ".libsvm", ".svm", ".json", ".jsonl"),
+    *(".html", ".feather", ".zip", ".bz2", ".xz", ".zst"),
+}
+# How a spreadsheet's formula may start. A sign with nothing after it is not one.
+_FORMULA = r"^[\t\r]|^[\s\pZ]*([=@＝＠]|[+\-＋－][\s\S])"
+_NUMBER = r"^\s*[+\-]? ?\p{Sc}?[.,]?\d[\d.,'\pZ]*([eE][+\-]?\d+)?\pZ?[%\p{Sc}]?\s*$"
+# Any of these separators may be the one at which the reader's spreadsheet splits.
+_NEEDS_QUOTES = r'[",;\t\r\n]'
+_GZIP_LEVEL = 6
+
+
+class TextWriter:
+    def __init__(self, stream: Any, separator: str, passed: Sequence[int], escape: bool) -> None:
+        self._stream = stream
+        self._separator = separator
+        self._passed = passed
+        self._escape = escape
+        self.n_escaped = 0
+
+    def write_header(self, names: Sequence[str]) -> None:
+        self._write_lines(self._joined(pa.array(names, pa.string()), len(names)))
+
+    def write(self, block: Block, added: Sequence[pa.Array]) -> None:
+        passed = self._joined(block.texts(self._passed), len(self._passed))
+        fields = [
+            self._fields(column) if pa.types.is_string(column.type) else as_text(column)
+            for column in added
+        ]
+        self._write_lines(pc.binary_join_element_wise(passed, *fields, self._separator))
+
+    def _joined(self, cells: pa.Array, width: int) -> pa.Array:
+        starts = np.arange(0, len(cells) + 1, width, dtype=np.int32)
+        return pc.binary_join(
+            pa.ListArray.from_arrays(starts, self._fields(cells)), self._separator
+        )
+
+    def _fields(self, cells: pa.Array) -> pa.Array:
+        """Cells as they must stand in the file. Arrow's own writer would quote every one."""
+        if self._escape:
+            runs = pc.match_substring_regex(cells, _FORMULA)
+            if runs.true_count:
+                runs = pc.and_not(runs, pc.match_substring_regex(cells, _NUMBER))
+                cells = _wrapped(cells, runs, "'", "")
+                self.n_escaped += runs.true_count
+        needs_quotes = pc.match_substring_regex(cells, _NEEDS_QUOTES)
+        if needs_quotes.true_count:
+            cells = _wrapped(pc.replace_substring(cells, '"', '""'), needs_quotes, '"', '"')
+        return cells
+
+    def _write_lines(self, lines: pa.Array) -> None:
+        # A lone blank cell would otherwise make a blank line, which readers skip.
+        self._stream.write("".join((line or '""') + "\n" for line in lines.to_pylist()).encode())
+
+
+def _wrapped(cells: pa.Array, chosen: pa.Array, before: str, after: str) -> pa.Array:
+    if not chosen.true_count:
+        return cells
+    changed = pc.binary_join_element_wise(before, cells.filter(chosen), after, "")
+    return pc.replace_with_mask(cells, chosen, changed)
+
+
+class ParquetWriter:
+    n_escaped = 0
+
+    def __init__(self, stream: Any, names: Sequence[str], passed: Sequence[int]) -> None:
+        self._stream = stream
+        self._names = list(names)
+        self._passed = passed
+        self._file: pq.ParquetWriter | None = None
+
+    def write(self, block: Block, added: Sequence[pa.Array]) -> None:
+        self._write([*map(block.column, self._passed), *added])
+
+    def _write(self, columns: list[pa.Array]) -> None:
+        batch = pa.record_batch(columns, names=self._names)
+        self._file = self._file or pq.ParquetWriter(self._stream, batch.schema)
+        self._file.write_batch(batch)
+
+    def close(self) -> None:
+        if self._file is None:
+            self._write([pa.nulls(0)] * len(self._names))
+        assert self._file is not None
+        self._file.close()
+
+
+def check_suffix(path: str) -> None:
+    suffix = Path(path).suffix.lower()
+    if suffix in _UNWRITTEN_SUFFIXES or path.lower().endswith(".parquet.gz"):
+        raise ValueError(
+            f"Cannot write {path}: the output is CSV, TSV or Parquet. End its name in .csv, "
+            ".tsv, .csv.gz, .tsv.gz or .parquet."
+        )
+
+
+@contextmanager
+def open_writer(
+    path: str, names: Sequence[str], passed: Sequence[int], escape: bool
+) -> Iterator[TextWriter | ParquetWriter]:
+    """A writer of the format that the name ends in. The file appears only if all goes well."""
+    name = Path(path).name.lower()
+    with ExitStack() as stack:
+        stream: Any = stack.enter_context(atomic_write(path))
+        if name.endswith((".parquet", ".pq")):
+            parquet = ParquetWriter(stream, names, passed)
+            stack.callback(parquet.close)
+            yield parquet
+            return
+        if name.endswith(".gz"):
+            # Without a name or a time inside, the same rows give the same bytes.
+            stream = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0))
+        separator = "\t" if name.removesuffix(".gz").endswith((".tsv", ".tab")) else ","
+        text = TextWriter(stream, separator, passed, escape)
+        text.write_header(names)
+        yield text

@@ -1,0 +1,184 @@
+"""A model as a Python module that needs only NumPy."""
+
+import inspect
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from evofeat.exports import runtime
+from evofeat.formula import OPERATORS, Formula, Leaf, arithmetic, fold, leaves
+from evofeat.methods.model import Head, Model, Term
+from evofeat.version import __version__
+
+_INFIX = {"add": "+", "sub": "-"}
+# Python's parser and compiler give up on deep expressions, and readers long before that.
+_MAX_DEPTH = 6
+
+_HEADER = '''"""{title}, exported by evofeat {version}. This module needs only NumPy.
+
+X is a frame, a dict of columns, a dict holding one row, or a matrix of all the training columns.
+"""
+
+import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray'''
+
+_FORMULA_VALUES = '''@np.errstate(all="ignore")
+def transform(X):
+    """One row of numbers for each row of X, in the order of OUTPUTS."""
+    rows = Rows(X, COLUMNS, N_TRAINING_COLUMNS)
+    outputs = {outputs}
+    result = np.empty((rows.count, len(outputs)))
+    for position, values in enumerate(outputs):
+        result[:, position] = values
+    return result'''
+
+_SELECTED = '''def transform(X):
+    """The selected columns, unchanged, in the order of OUTPUTS."""
+    rows = Rows(X, COLUMNS, N_TRAINING_COLUMNS)
+    columns = [rows.unchanged(name) for name in COLUMNS]
+    if any(column.dtype.kind not in "iuf" for column in columns):
+        columns = [column.astype(object) for column in columns]
+    return np.column_stack(columns) if columns else np.empty((rows.count, 0))'''
+
+_CLASSIFIER = '''@np.errstate(over="ignore")
+def scores(X):
+    """Each class's score. With two classes, the first is 0 and the second is the log-odds."""
+    values = transform(X)
+    total = np.tile(INTERCEPTS, (len(values), 1))
+    for column, weights in zip(values.T, WEIGHTS):
+        total += multiply(column[:, None], np.array(weights))
+    return total
+
+
+def predict_proba(X):
+    """The probability of each of CLASSES, for each row of X."""
+    total = scores(X)
+    odds = np.exp(total - total.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def predict(X):
+    """The most probable class of each row of X."""
+    return np.array(CLASSES)[scores(X).argmax(axis=1)]'''
+
+
+def to_python(model: Model, title: str) -> str:
+    blocks = [_HEADER.format(title=title, version=__version__) + "\n\n" + _constants(model)]
+    if model.selected is not None:
+        blocks.append(_SELECTED)
+    else:
+        blocks += map(_function, model.term_names, model.terms)
+        kept = [_kept(leaves(leaf)[0]) for leaf in model.kept]
+        outputs = _listed([*kept, *(f"{name}(rows)" for name in model.term_names)], "[]", depth=1)
+        blocks.append(_FORMULA_VALUES.format(outputs=outputs))
+    if model.head is not None:
+        blocks.append(_CLASSIFIER)
+    blocks.append("# The rest is the same for every model.\n\n" + _source(arithmetic, "Values = "))
+    blocks.append(_source(runtime, "class Rows"))
+    return "\n\n\n".join(blocks) + "\n"
+
+
+def _source(module: object, first_words: str) -> str:
+    text = inspect.getsource(module)  # type: ignore[arg-type]
+    return text[text.index(first_words) :].rstrip()
+
+
+def _constants(model: Model) -> str:
+    formulas = [*model.kept, *(term.formula for term in model.terms)]
+    read = {leaf for formula in formulas for leaf in leaves(formula)}
+    needed = {leaf.column for leaf in read}.union(model.used_columns)
+    columns = [f"{name!r}: {i}" for i, name in enumerate(model.schema.names) if name in needed]
+    fills = [
+        f"{column.name!r}: {float(column.fill)!r}"
+        for column in model.schema.columns
+        if Leaf("number", column.name) in read
+    ]
+    lines = [
+        "# The columns that the model reads, and their positions in the training table.",
+        f"COLUMNS = {_listed(columns, '{}')}",
+        f"N_TRAINING_COLUMNS = {len(model.schema.columns)}",
+        f"OUTPUTS = {_listed(map(repr, model.output_names), '[]')}",
+    ]
+    if model.missing:
+        lines += [f"# In training, {list(model.missing)} stood for gaps. Pass gaps as None or NaN."]
+    if fills:
+        lines += ["# The training medians, which stand in for gaps."]
+        lines += [f"FILLS = {_listed(fills, '{}')}"]
+    if model.head is not None and model.classes is not None:
+        lines += [f"CLASSES = {model.classes.tolist()!r}", *_head(model.head)]
+    return "\n".join(lines)
+
+
+def _head(head: Head) -> list[str]:
+    first_class = [0.0] if len(head.intercepts) == 1 else []
+    rows = [repr([*first_class, *weights]) for weights in zip(*head.weights, strict=True)]
+    return [
+        f"INTERCEPTS = {[*first_class, *head.intercepts]!r}",
+        "# A row for each formula and a column for each class.",
+        f"WEIGHTS = {_listed(rows, '[]')}",
+    ]
+
+
+def _listed(items: Iterable[str], brackets: str, depth: int = 0) -> str:
+    margin = "    " * depth
+    lines = "".join(f"{margin}    {item},\n" for item in items)
+    return f"{brackets[0]}\n{lines}{margin}{brackets[1]}" if lines else brackets
+
+
+def _read(leaf: Leaf) -> str:
+    if leaf.kind == "number":
+        return f"rows.number({leaf.column!r}, FILLS[{leaf.column!r}])"
+    if leaf.kind == "missing":
+        return f"rows.is_missing({leaf.column!r})"
+    return f"rows.equals({leaf.column!r}, {leaf.value!r})"
+
+
+def _kept(leaf: Leaf) -> str:
+    return f"limit({_read(leaf)})" if leaf.kind == "number" else _read(leaf)
+
+
+class _Code(NamedTuple):
+    text: str
+    depth: int = 0
+    is_sum: bool = False
+
+
+def _function(name: str, term: Term) -> str:
+    lines, result = _statements(term.formula)
+    clipped = f"return np.clip({result}, {float(term.low)!r}, {float(term.high)!r})"
+    # A printed formula holds no line break, so it cannot leave the comment.
+    body = [f"# {term.formula}", *lines, clipped]
+    return f"def {name}(rows):\n" + "\n".join(f"    {line}" for line in body)
+
+
+def _statements(formula: Formula) -> tuple[list[str], str]:
+    """Assignments, and an expression in their variables that gives the formula's value."""
+    lines: list[str] = []
+
+    def assigned(text: str) -> _Code:
+        lines.append(f"v{len(lines)} = {text}")
+        return _Code(f"v{len(lines) - 1}")
+
+    def combined(operator: str, operands: list[_Code]) -> _Code:
+        if operator in _INFIX:
+            left, right = operands
+            tail = f"({right.text})" if right.is_sum else right.text
+            text = f"{left.text} {_INFIX[operator]} {tail}"
+        else:
+            text = f"{_function_name(operator)}({', '.join(code.text for code in operands)})"
+        depth = 1 + max(code.depth for code in operands)
+        return assigned(text) if depth >= _MAX_DEPTH else _Code(text, depth, operator in _INFIX)
+
+    inputs = {
+        leaf: assigned(f"admit({_read(leaf)})" if leaf.kind == "number" else _read(leaf))
+        for leaf in leaves(formula)
+    }
+    result = fold(formula, inputs.__getitem__, lambda number: _Code(repr(number)), combined)
+    return lines, result.text
+
+
+def _function_name(operator: str) -> str:
+    compute = OPERATORS[operator].compute
+    return compute.__name__ if inspect.isfunction(compute) else f"np.{compute.__name__}"

@@ -1,0 +1,6 @@
+"""A model as one SQL query."""
+
+from evofeat.exports.sql.dialects import DIALECTS
+from evofeat.exports.sql.query import to_sql
+
+__all__ = ["DIALECTS", "to_sql"]

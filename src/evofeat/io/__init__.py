@@ -1,1 +1,0 @@
-"""Data files in; model files and exported source out."""

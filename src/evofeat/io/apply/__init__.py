@@ -1,5 +1,0 @@
-"""Run a model on a file of any length, one block of rows at a time."""
-
-from evofeat.io.apply.stream import Outcome, apply_to_file
-
-__all__ = ["Outcome", "apply_to_file"]

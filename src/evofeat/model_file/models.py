@@ -1,0 +1,133 @@
+"""A ``Model`` as the fields of a file, and back, with the checks that span several fields."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from evofeat.formula import Formula, Leaf, leaves
+from evofeat.methods.model import Head, Model, Term
+from evofeat.model_file.document import ClassFields, Document, HeadFields, TermFields
+from evofeat.model_file.registry import ESTIMATORS
+from evofeat.model_file.values import dtype_name, typed_array
+from evofeat.table import Column, Schema
+
+
+def model_fields(model: Model) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "terms": [
+            {"formula": str(formula), "low": float(low), "high": float(high)}
+            for formula, low, high in model.terms
+        ],
+        "keeps_columns": model.keeps_columns,
+        "missing": list(model.missing),
+        "decimal": model.decimal,
+        "date_order": model.date_order,
+        "named_columns": model.schema.named,
+        "columns": [_column_fields(column) for column in model.schema.columns],
+    }
+    if model.head is not None:
+        weights, intercepts = model.head
+        fields["head"] = {"weights": list(map(list, weights)), "intercepts": list(intercepts)}
+    if model.classes is not None:
+        fields["classes"] = {"dtype": dtype_name(model.classes), "labels": model.classes.tolist()}
+    if model.selected is not None:
+        fields["selected"] = list(model.selected)
+    return fields
+
+
+def _column_fields(column: Column) -> dict[str, Any]:
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in column._asdict().items()
+    }
+
+
+def model_in(document: Document) -> Model:
+    _check_kind(document)
+    schema = _schema(document)
+    terms = tuple(_term(fields, number, schema) for number, fields in enumerate(document.terms))
+    classes = None if document.classes is None else _classes(document.classes)
+    head = None if document.head is None else _head(document.head, len(terms), classes)
+    selected = None if document.selected is None else _selected(document.selected, schema)
+    reading = tuple(document.missing), document.decimal, document.date_order
+    return Model(schema, terms, document.keeps_columns, head, classes, selected, *reading)
+
+
+def _check_kind(document: Document) -> None:
+    if (kind := ESTIMATORS.get(document.estimator)) is None:
+        raise ValueError(f"evofeat has no estimator {document.estimator!r}")
+    is_as_expected = {
+        "head": (document.head is not None) == (kind == "classifier"),
+        "selected": (document.selected is not None) == (kind == "selector"),
+        "terms": not document.terms or kind != "selector",
+        "keeps_columns": not document.keeps_columns or kind == "transformer",
+    }
+    for field, is_right in is_as_expected.items():
+        if not is_right:
+            raise ValueError(f"{field!r} is missing or does not suit a {kind}")
+
+
+def _schema(document: Document) -> Schema:
+    columns = tuple(
+        Column(
+            c.name,
+            c.kind,
+            c.fill,
+            c.has_gaps,
+            tuple(c.categories),
+            tuple(c.rare_categories),
+            c.set_aside,
+        )
+        for c in document.columns
+    )
+    schema = Schema(columns, document.named_columns)
+    for position, name in enumerate(schema.names):
+        if schema.positions[name] != position:
+            raise ValueError(f"two columns are named {name!r}")
+    return schema
+
+
+def _term(fields: TermFields, number: int, schema: Schema) -> Term:
+    try:
+        formula = Formula.parse(fields.formula)
+        for leaf in leaves(formula):
+            _check_leaf(leaf, schema)
+        if fields.low > fields.high:
+            raise ValueError("'low' is above 'high'")
+    except ValueError as error:
+        raise ValueError(f"'terms.{number}': {error}") from None
+    return Term(formula, fields.low, fields.high)
+
+
+def _check_leaf(leaf: Leaf, schema: Schema) -> None:
+    if leaf.column not in schema.positions:
+        raise ValueError(f"the formula uses {leaf.column!r}, which is not among the columns")
+    kind = schema[leaf.column].kind
+    if leaf.kind != "missing" and (leaf.kind == "equals") != (kind == "category"):
+        raise ValueError(f"the formula's use of {leaf.column!r} does not suit a {kind} column")
+
+
+def _classes(fields: ClassFields) -> np.ndarray:
+    if len(set(fields.labels)) < len(fields.labels):
+        raise ValueError("'classes' repeats a label")
+    return typed_array(fields.labels, fields.dtype)
+
+
+def _head(fields: HeadFields, n_terms: int, classes: np.ndarray | None) -> Head:
+    if classes is None:
+        raise ValueError("it has a 'head' but no 'classes'")
+    n_scores = 1 if len(classes) == 2 else len(classes)
+    if len(fields.intercepts) != n_scores or list(map(len, fields.weights)) != [n_terms] * n_scores:
+        raise ValueError(
+            f"for {len(classes)} classes, 'head' needs {n_scores} intercepts and as many rows "
+            f"of {n_terms} weights"
+        )
+    return Head(tuple(map(tuple, fields.weights)), tuple(fields.intercepts))
+
+
+def _selected(positions: list[int], schema: Schema) -> tuple[int, ...]:
+    n_columns = len(schema.columns)
+    if any(left >= right for left, right in pairwise([-1, *positions, n_columns])):
+        raise ValueError(f"'selected' must hold rising positions from 0 to {n_columns - 1}")
+    return tuple(positions)

@@ -1,0 +1,160 @@
+"""Finds the table among rows of text: its header, the titles above it, and its width."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evofeat.reading import limits
+from evofeat.reading.header import find_header
+from evofeat.reading.names import check_distinct, counted, shown
+from evofeat.reading.source import Block, OpenFile, Request, TextBlock, as_mask
+from evofeat.reading.words import tidy
+
+HEAD_ROWS = 500
+_BLANK_ROWS_AT_ONCE = 100_000
+
+
+class Records(NamedTuple):
+    """Rows of text of any lengths, and their numbers in the file."""
+
+    rows: np.ndarray
+    cells: pa.ListArray
+
+    @classmethod
+    def of(cls, rows: Sequence[int], cells: Sequence[Sequence[str]]) -> "Records":
+        return cls(np.array(rows, dtype=np.int64), pa.array(cells, pa.list_(pa.string())))
+
+    def where(self, mask: np.ndarray) -> "Records":
+        return self if mask.all() else Records(self.rows[mask], self.cells.filter(mask))
+
+    def lengths(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's number of cells, and that number without the blank cells at its end."""
+        lengths = pc.list_value_length(self.cells).to_numpy()
+        ends = np.cumsum(lengths)
+        is_filled = pc.not_equal(pc.utf8_trim_whitespace(self.cells.flatten()), "")
+        filled = np.concatenate([[-1], np.flatnonzero(as_mask(is_filled))])
+        last_filled = filled[np.searchsorted(filled, ends) - 1]
+        return lengths, np.maximum(last_filled + 1 - (ends - lengths), 0)
+
+
+def tabulate(format_name: str, records: Iterator[Records], request: Request) -> OpenFile:
+    """Make a table of the rows, or name the row that does not fit in one."""
+    start, head_rows, head = _read_head(records)
+    if not head:
+        raise ValueError(
+            "The file is empty."
+            if not request.options.skip_rows
+            else "No row is left below --skip-rows."
+        )
+    top, has_header = find_header(head, request)
+    width = _width(head[top:], has_header)
+    header = head[top][:width] if has_header else None
+    notes = []
+    if top:
+        title = next(filter(None, map(tidy, head[0])), "")
+        notes.append(
+            f"Skipped {counted(top, 'row')} above the table, starting with {shown(title)} "
+            "(--skip-rows sets how many)."
+        )
+    if header is None:
+        notes.append(
+            f"No header: the columns are called column_1 to column_{width} "
+            f"(--header takes the names from row {head_rows[top]})."
+        )
+    elif len(header) < width:
+        header.insert(0, "")
+        notes.append("The header is one name short, so column_1 is taken to name the rows.")
+    names = [tidy(name) or f"column_{n}" for n, name in enumerate(header or [""] * width, start=1)]
+    check_distinct(names)
+    records, first_row = itertools.chain(start, records), head_rows[top] + has_header
+    if width == 1 and request.streamed:
+        records = _with_blank_lines(records, first_row)
+    blocks = _blocks(records, first_row, width, request)
+    return OpenFile(format_name, names, blocks, header, notes=notes)
+
+
+def _read_head(records: Iterator[Records]) -> tuple[list[Records], list[int], list[list[str]]]:
+    """The records read so far, and the numbers and cells of the first rows that are not blank."""
+    start: list[Records] = []
+    rows: list[int] = []
+    head: list[list[str]] = []
+    for part in records:
+        lengths, filled_lengths = part.lengths()
+        limits.check_columns(lengths.max(initial=0))
+        filled = part.where(filled_lengths > 0)
+        if head or len(filled.rows):
+            start.append(part)
+        rows += filled.rows[:HEAD_ROWS].tolist()
+        head += filled.cells[:HEAD_ROWS].to_pylist()
+        if len(head) >= 20 or len(start) > 3:
+            break
+    return start, rows, head
+
+
+def _width(table: list[list[str]], has_header: bool) -> int:
+    """The number of columns, without those at the right that have neither a name nor values."""
+    filled = [next(n for n in range(len(row), 0, -1) if row[n - 1].strip()) for row in table]
+    usual = Counter(map(len, table[has_header:] or table)).most_common(1)[0][0]
+    if not has_header:
+        return min(usual, max(filled))
+    # R writes no name above its row names.
+    first_cells = {row[0] for row in table[1:]}
+    names_rows = len(first_cells) == len(table) - 1 > 1 and usual == filled[0] + 1 == max(filled)
+    if names_rows and len(table[0]) == filled[0] and all(len(row) == usual for row in table[1:]):
+        return usual
+    return min(len(table[0]), max(filled))
+
+
+def _with_blank_lines(records: Iterator[Records], next_row: int) -> Iterator[Records]:
+    """In a table of one column, a blank line above the last row is how a gap is written."""
+    for part in records:
+        part = part.where(part.rows >= next_row)
+        if not len(part.rows):
+            continue
+        n_lines = 1 + pc.count_substring(pc.binary_join(part.cells, ""), "\n").to_numpy()
+        ends = part.rows + n_lines
+        # A part is bounded, but the blank lines before it may be any number.
+        for start in range(next_row, part.rows[0], _BLANK_ROWS_AT_ONCE):
+            rows = range(start, min(start + _BLANK_ROWS_AT_ONCE, part.rows[0]))
+            yield Records.of(rows, [[""]] * len(rows))
+        gaps = np.flatnonzero(ends[:-1] < part.rows[1:])
+        blank_rows = [row for i in gaps for row in range(ends[i], part.rows[i + 1])]
+        blanks = Records.of(blank_rows, [[""]] * len(blank_rows))
+        rows_of_both = np.r_[part.rows, blanks.rows]
+        order = np.argsort(rows_of_both)
+        yield Records(rows_of_both[order], pa.concat_arrays([part.cells, blanks.cells]).take(order))
+        next_row = part.rows[-1] + n_lines[-1]
+
+
+def _blocks(
+    records: Iterator[Records], first_row: int, width: int, request: Request
+) -> Iterator[Block]:
+    for part in records:
+        lengths, filled_lengths = part.lengths()
+        # A line of bare separators is a row of gaps, which a model must still answer for.
+        is_row = (filled_lengths > 0) | (request.streamed & (lengths >= width))
+        is_row &= part.rows >= first_row
+        if (ragged := np.flatnonzero(is_row & ((lengths < width) | (filled_lengths > width)))).size:
+            raise _ragged(part.rows[ragged[0]], part.cells[ragged[0]].as_py(), width)
+        if is_row.any():
+            rows, cells = part.where(is_row)
+            if (lengths[is_row] > width).any():
+                cells = pc.list_slice(cells, 0, width)
+            yield TextBlock(rows, cells.flatten(), width)
+
+
+def _ragged(row: int, cells: list[str], width: int) -> ValueError:
+    if len(cells) > width:
+        remedy = "Put quotes around any cell that holds the separator, and name every column."
+    else:
+        remedy = "Complete the row, or delete it if it is a remark or the file was cut short."
+    return ValueError(
+        f"Row {row}, which starts with {shown(cells[0])}, has {counted(len(cells), 'cell')} where "
+        f"the table has {width:,}. {remedy} If the table was misread, see --separator and "
+        "--skip-rows."
+    )

@@ -1,0 +1,135 @@
+"""Reads a file's columns as the kinds that they had in training, whatever these cells show."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evofeat.reading.cells import CellReader, Cells, trusted
+from evofeat.reading.frame import build_frame
+from evofeat.reading.names import Names, listed, shown
+from evofeat.reading.source import Block, OpenFile
+from evofeat.reading.words import GAPS, LOOSE_TRUTHS, match_key, tidy
+from evofeat.table import Column, Schema
+
+_NUMBERED = re.compile(r"column_\d+")
+_STRAY_REMEDY = "Correct it, or pass it to --missing if it stands for a gap."
+
+
+def find_columns(source: OpenFile, schema: Schema, needed: Sequence[str]) -> dict[str, int]:
+    """Where the file has each needed column: by name, or by position if one side has no names."""
+    found = {} if _is_renumbered(source, schema) else _by_name(source, schema, needed)
+    absent = [name for name in needed if name not in found]
+    if not absent:
+        return found
+    lacks_names = not schema.named or source.header is None
+    if lacks_names and not found:
+        others = [place for place, name in enumerate(source.names) if name != source.label]
+        if len(others) == len(schema.names):
+            source.notes.append("Matched the columns by position, as there are no names to go by.")
+            return {name: others[schema.positions[name]] for name in needed}
+        side = "file has no header" if schema.named else "model was fitted without column names"
+        raise ValueError(
+            f"The {side}, so the columns can only be matched by position, but there are "
+            f"{len(others):,} here and there were {len(schema.names):,} in training. Give just "
+            f"those, or a header with the names {listed(map(shown, needed))}."
+        )
+    spare = Names([name for name in source.names if name not in schema.positions])
+    remedy = (spare.suggestion(absent[0]) or "Add it.") if len(absent) == 1 else "Add them."
+    raise ValueError(
+        f"The file lacks {listed(map(shown, absent), 12)}, which the model needs. {remedy}"
+    )
+
+
+def _is_renumbered(source: OpenFile, schema: Schema) -> bool:
+    """Whether a file without a header has lost a column, so that column_3 is now another one.
+
+    New rows often lack the label, and the label need not have been the last column.
+    """
+    is_numbered = all(_NUMBERED.fullmatch(name) for name in schema.names)
+    return source.header is None and is_numbered and schema.names[-1] not in source.names
+
+
+def _by_name(source: OpenFile, schema: Schema, needed: Sequence[str]) -> dict[str, int]:
+    names = Names(source.names)
+    found, respelt = {}, []
+    for name in needed:
+        if (place := names.named(name)) is None:
+            continue
+        spelling = source.names[place]
+        # A near match is no match if it is the very name of another training column.
+        if spelling == name or spelling not in schema.positions:
+            found[name] = place
+            respelt += [f"{shown(spelling)} as {shown(name)}"] * (spelling != name)
+    if respelt:
+        source.notes.append(f"Took {listed(respelt, 3)}.")
+    return found
+
+
+def read_frame(
+    blocks: Sequence[Block], places: dict[str, int], schema: Schema, reader: CellReader
+) -> pd.DataFrame:
+    def read_other(name: str) -> Any:
+        return _read_column(schema[name], places[name], blocks, reader)
+
+    if not places:
+        # A model that found nothing reads no column, but a table must have one.
+        n_rows = sum(len(block.rows) for block in blocks)
+        return pd.DataFrame({schema.names[0]: np.zeros(n_rows)})
+    numbers = {name for name in places if schema[name].kind == "number"}
+    return build_frame(blocks, places, numbers, read_other, reader)
+
+
+def _read_column(column: Column, place: int, blocks: Sequence[Block], reader: CellReader) -> Any:
+    rows = np.concatenate([block.rows for block in blocks])
+    parts = [block.column(place) for block in blocks]
+    if column.kind != "category":
+        stored = reader.stored(column.name, rows, parts)
+        if stored is not None and (stored.dtype.kind == "M") == (column.kind == "date"):
+            return stored
+    cells = Cells.of(column.name, rows, parts)
+    if column.kind == "category":
+        return as_known(cells, [*column.categories, *column.rare_categories], reader)
+    reading = reader.dates(cells) if column.kind == "date" else reader.numbers(cells)
+    reader.note_once(column.name, reading.note)
+    if column.kind == "boolean":
+        for code in np.flatnonzero(reading.is_stray):
+            reading.values[code] = LOOSE_TRUTHS.get(match_key(cells.texts[code]), np.nan)
+            reading.is_stray[code] = np.isnan(reading.values[code])
+    return trusted(cells, reading, _STRAY_REMEDY)
+
+
+def as_known(cells: Cells, known: Sequence[Any], reader: CellReader) -> pd.Series:
+    """Each cell as the known value that it spells, as a gap, or else as it stands."""
+    if known and not any(isinstance(value, str) for value in known):
+        values = _as_numbers(cells, reader)
+    else:
+        values = _as_words(cells, known, reader)
+    return pd.Series(np.array(values, dtype=object)[cells.codes], dtype=object)
+
+
+def _as_numbers(cells: Cells, reader: CellReader) -> list[Any]:
+    reading = reader.numbers(cells)
+    return [
+        LOOSE_TRUTHS.get(match_key(text), tidy(text)) if is_stray else value
+        for text, value, is_stray in zip(
+            cells.texts, reading.values.tolist(), reading.is_stray, strict=True
+        )
+    ]
+
+
+def _as_words(cells: Cells, known: Sequence[str], reader: CellReader) -> list[Any]:
+    exact = set(known)
+    loose: dict[str, str | None] | None = None
+    values: list[str | None] = []
+    for text in cells.texts:
+        if text in exact or (text := tidy(text)) in exact:
+            values.append(None if reader.missing and match_key(text) in reader.missing else text)
+            continue
+        if loose is None:
+            loose = dict.fromkeys(GAPS) | {match_key(value): value for value in reversed(known)}
+            loose |= dict.fromkeys(reader.missing)
+        values.append(loose.get(match_key(text), text))
+    return values

@@ -1,0 +1,113 @@
+"""The engine, NumPy, the printed text and every export compute the same thing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from evofeat import Formula, engine, export
+from evofeat.formula import OPERATORS, apply, column, equals, from_prefix, mathml, simplify
+from tests.exports.running import python_module, transformer
+from tests.formula.strategies import EVERYDAY, EXTREME, NAMES, random_program, rows
+
+LEAVES = [column(name) for name in NAMES]
+ORDINARY = pd.DataFrame(rows(EVERYDAY, 60))
+HARSH = pd.DataFrame(rows(EVERYDAY[:5] + EXTREME, 120))
+HARSH_CONSTANTS = [0.0, 1.0, -0.3, 2.5, 1e302, -1e-300, 1e-30, 1e30]
+# Libraries differ in a logarithm's last digit, which a later subtraction can magnify at will.
+# So the logarithm is tested as the last operator, and the others in any arrangement.
+EXACT = tuple(name for name in OPERATORS if name != "log")
+
+
+@st.composite
+def programs(draw, constants):
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    depth = draw(st.integers(1, 5))
+    drawn = [random_program(rng, depth, constants=constants, operators=EXACT) for _ in range(8)]
+    return [*drawn, ("log", *drawn[0])]
+
+
+def by_numpy(formulas, X):
+    return np.column_stack([formula(X) for formula in formulas])
+
+
+def by_engine(drawn, X):
+    return engine.outputs(engine.Matrix(X.to_numpy(), exact=True), drawn).T
+
+
+@given(programs(EVERYDAY))
+def test_the_engine_agrees_with_numpy(drawn):
+    formulas = [from_prefix(program, LEAVES) for program in drawn]
+    assert_allclose(by_engine(drawn, ORDINARY), by_numpy(formulas, ORDINARY), rtol=1e-12)
+
+
+@given(programs(HARSH_CONSTANTS))
+def test_printed_text_and_exported_python_agree_with_numpy(drawn):
+    formulas = [from_prefix(program, LEAVES) for program in drawn]
+    expected = by_numpy(formulas, HARSH)
+    printed = [Formula.parse(str(simplify(formula))) for formula in formulas]
+    assert_array_equal(by_numpy(printed, HARSH), expected)
+    assert_array_equal(python_module(transformer(HARSH, formulas))["transform"](HARSH), expected)
+
+
+@pytest.mark.parametrize(
+    ("X", "constants"), [(ORDINARY, EVERYDAY), (HARSH, HARSH_CONSTANTS)], ids=["ordinary", "harsh"]
+)
+def test_sql_agrees_with_numpy(database, X, constants):
+    database.load(X)
+
+    @given(programs(constants))
+    def check(drawn):
+        formulas = [from_prefix(program, LEAVES) for program in drawn]
+        found = database.run(transformer(X, formulas)).to_numpy(float)
+        assert_allclose(found, by_numpy(formulas, X), rtol=1e-12, atol=1e-320)
+
+    check()
+
+
+storable_text = st.text(
+    st.characters(exclude_categories=["Cs"], exclude_characters="\0")
+    | st.sampled_from("'\"\\%;-\n"),
+    min_size=1,
+    max_size=8,
+)
+
+
+@settings(max_examples=30)
+@given(name=storable_text, value=storable_text)
+def test_any_name_and_value_stay_text(database, name, value):
+    X = pd.DataFrame({name: [value, value + "x", None]})
+    model = transformer(X, [equals(name, value)])
+    database.load(X)
+    assert database.run(model)["formula_0"].tolist() == [1, 0, 0]
+    assert python_module(model)["transform"](X).ravel().tolist() == [1, 0, 0]
+
+
+def test_the_engine_and_formulas_have_the_same_operators():
+    assert {name: operator.arity for name, operator in OPERATORS.items()} == engine.ARITY
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+def test_no_layer_misses_an_operator(database, name):
+    arity = OPERATORS[name].arity
+    formula = apply(name, *LEAVES[:arity])
+    model, expected = transformer(ORDINARY, [formula]), by_numpy([formula], ORDINARY)
+    database.load(ORDINARY)
+    assert_allclose(database.run(model).to_numpy(float), expected, rtol=1e-12)
+    assert_allclose(by_engine([(name, *range(arity))], ORDINARY), expected, rtol=1e-12)
+    assert_array_equal(python_module(model)["transform"](ORDINARY), expected)
+    assert simplify(Formula.parse(str(formula))) == formula
+    assert {str(symbol) for symbol in formula.to_sympy().free_symbols} == set(formula.columns)
+    for column_name in formula.columns:
+        assert f">{column_name}</mi>" in mathml(formula)
+        assert rf"\text{{{column_name}}}" in export(model, "latex")
+
+
+def test_kept_columns_follow_the_overflow_rule_too(database):
+    X = pd.DataFrame({"a": [1.7e308, -1e305, 2.0]})
+    model = transformer(X, ["a"], keeps_columns=True)
+    database.load(X)
+    assert_allclose(database.run(model).to_numpy(float), model.transform(X), rtol=1e-12)
+    assert_array_equal(python_module(model)["transform"](X), model.transform(X))

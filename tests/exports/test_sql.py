@@ -1,0 +1,123 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from evofeat import export
+from evofeat.formula import MAX_DEPTH, apply, column, weighted_sum
+from tests.exports.running import classifier, quoted, selector, transformer
+from tests.exports.tables import FORMULAS, NEW, SMALL, TRAINING, nested
+
+CLOSE = {"rtol": 1e-12, "atol": 1e-12}
+
+
+def test_transform_is_matched(database):
+    model = transformer(TRAINING, FORMULAS, (-20, 90.5), keeps_columns=True, categorical=["code"])
+    database.load(NEW)
+    result = database.run(model)
+    assert list(result) == list(model.get_feature_names_out())
+    assert_allclose(result.to_numpy(float), model.transform(NEW), **CLOSE)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [["it's", "はい"], [False, True], [-1, 0, 7], [1.0, 2.0], [f"c{i}" for i in range(130)]],
+)
+@pytest.mark.parametrize("scale", [0.1, 1e4])
+def test_probabilities_and_predictions_are_matched(database, classes, scale):
+    model = classifier(TRAINING, FORMULAS, classes, scale, categorical=["code"])
+    database.load(NEW)
+    result = database.run(model)
+    probabilities = result[[f"probability_{label}" for label in classes]]
+    assert_allclose(probabilities.to_numpy(float), model.predict_proba(NEW), atol=1e-9, rtol=0)
+    assert result["prediction"].tolist() == model.predict(NEW).tolist()
+
+
+@pytest.mark.parametrize("classes", [["a", "b"], ["a", "b", "c"]])
+def test_a_classifier_without_formulas_answers_for_every_row(database, classes):
+    model = classifier(SMALL, [], classes)
+    database.load(SMALL)
+    assert_allclose(database.run(model).iloc[:, 1:].to_numpy(float), model.predict_proba(SMALL))
+
+
+def test_a_selector_returns_the_columns_unchanged(database):
+    database.load(NEW)
+    result = database.run(selector(TRAINING, (0, 3)))
+    assert list(result) == ["select", "from city"]
+    assert (
+        result.fillna("gap").to_numpy().tolist() == NEW[list(result)].fillna("gap").values.tolist()
+    )
+
+
+@pytest.mark.parametrize("table", ['my "table"; --', "step_1", "t", "model"])
+def test_only_the_columns_used_are_needed_and_a_key_can_be_kept(database, table):
+    database.load(SMALL[["id", "a"]], table)
+    query = export(
+        transformer(SMALL, ["2 * a"]), "sql", dialect=database.dialect, table=table, keep="id"
+    )
+    database.connection.execute(f"CREATE TEMP VIEW scored AS {query}")
+    found = database.query("SELECT * FROM scored WHERE id = 8")
+    database.connection.execute("DROP VIEW scored")
+    assert found.to_dict("records") == [{"id": 8, "formula_0": -4.0}]
+
+
+def test_a_table_may_be_in_a_schema(database):
+    database.load(SMALL, "v1.2")
+    schema = "pg_temp" if database.dialect == "postgresql" else "temp"
+    result = database.run(transformer(SMALL, ["b"]), table=f"{schema}.{quoted('v1.2')}")
+    assert result["formula_0"].tolist() == [3.0, 0.5, 2.0]
+
+
+def test_an_absent_column_is_an_error_and_never_a_string(database):
+    database.load(SMALL[["a"]])
+    with pytest.raises(Exception, match=r'\bt\.b\b|"b"'):
+        database.run(transformer(SMALL, ["a + b"]))
+
+
+def test_nan_counts_as_a_gap(database):
+    model = transformer(SMALL, ["a + 10 * is_missing(a) + 100 * is_missing(b)"], categorical=["b"])
+    database.load(SMALL)
+    nan = "9e999 - 9e999" if database.dialect == "sqlite" else "'NaN'"
+    database.connection.execute(f"UPDATE data SET a = {nan}, b = {nan}")
+    assert database.run(model)["formula_0"].tolist() == [110.0] * 3
+
+
+@pytest.mark.parametrize("operator", ["div", "mul", "sub", "max", "log", "if"])
+def test_the_query_grows_in_step_with_the_nesting_and_still_runs(database, operator):
+    half, whole = (transformer(SMALL, [nested(operator, d)]) for d in (MAX_DEPTH // 2, MAX_DEPTH))
+    short, long = (len(export(m, "sql", dialect=database.dialect)) for m in (half, whole))
+    assert long < 2.2 * short
+    database.load(SMALL)
+    assert_allclose(database.run(whole).to_numpy(float), whole.transform(SMALL), **CLOSE)
+
+
+def test_a_projection_on_as_many_columns_as_a_table_holds(database):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(2, 900))).add_prefix("c")
+    model = transformer(X, [weighted_sum(rng.normal(size=900).round(3), map(column, X))])
+    database.load(X)
+    assert_allclose(database.run(model).to_numpy(float), model.transform(X), **CLOSE)
+
+
+def two_columns(first, second):
+    X = pd.DataFrame({first: [1.0, 2.0], second: [3.0, 5.0]})
+    return transformer(X, [apply("add", column(first), column(second))])
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        (two_columns("Age", "age"), {"dialect": "sqlite"}, "cannot tell the columns 'Age' and"),
+        (two_columns("x" * 63 + "a", "x" * 63 + "b"), {}, "PostgreSQL cannot tell"),
+        (two_columns("a", "b\0"), {}, "cannot hold a character"),
+        (two_columns("a", ""), {}, "no empty names"),
+        (two_columns("a", "b"), {"table": ""}, "table must be"),
+        (two_columns("a", "b"), {"dialect": "oracle"}, "dialect must be one of 'postgresql'"),
+        (two_columns("a", "b"), {"keep": ["formula_0"]}, "already has a column 'formula_0'"),
+        (selector(SMALL, ()), {}, "found nothing"),
+        (selector(np.eye(2, 1601), tuple(range(1601))), {}, "may have 1,600"),
+    ],
+)
+def test_what_a_database_cannot_do_is_refused(model, options, message):
+    with pytest.raises(ValueError, match=message):
+        export(model, "sql", **options)

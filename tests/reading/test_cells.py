@@ -1,0 +1,204 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evofeat.reading.numbers import parse_number
+
+NAN = np.nan
+MANY = [str(n / 2) for n in range(40)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1e3", "+2", "-.5", "4."], [1000, 2, -0.5, 4]),
+        (["1,5", "1,234", "-2"], [1.5, 1.234, -2]),
+        (["1,234.5", "1,234", "12,34,567"], [1234.5, 1234, 1234567]),
+        (["1.234,5", "1.234"], [1234.5, 1234]),
+        (["1.234.567", "1.234"], [1234567, 1234]),
+        (["1\u202f234,5", "1'000"], [1234.5, 1000]),
+        (["$5.50", "-$2", "($3)", "4"], [5.5, -2, -3, 4]),
+        (["5,5 €", "−2 €"], [5.5, -2]),
+        (["7%", "12.5 %"], [0.07, 0.125]),
+        (["１２", "3-", "007"], [12, -3, 7]),
+        (["1", "NA", "null", "None", "-", ".", "#DIV/0!", "?", "2"], [1, *[NAN] * 7, 2]),
+    ],
+)
+def test_numbers_as_people_write_them(read_column, cells, expected):
+    np.testing.assert_array_equal(read_column(cells).X["x"], expected)
+
+
+@settings(max_examples=200, derandomize=True)
+@given(st.floats(-1e15, 1e15))
+def test_grouped_digits_give_the_number_back(value):
+    text = f"{value:,}"
+    assert parse_number(text, ".").value == value
+    assert parse_number(text.translate(str.maketrans(".,", ",.")), ",").value == value
+
+
+def test_an_ambiguous_comma_needs_the_option(read_column):
+    with pytest.raises(ValueError, match=r"Row 3 has '1,234'.*--decimal"):
+        read_column(["7", "1,234"])
+    assert read_column(["7", "1,234"], decimal=",").X["x"][1] == 1.234
+    assert read_column(["7", "1,234"], decimal=".").X["x"][1] == 1234
+
+
+def test_an_ambiguous_point_is_a_decimal_mark_and_is_mentioned(read_column):
+    data = read_column(["7", "1.234"])
+    assert data.X["x"][1] == 1.234
+    assert "--decimal ," in data.remarks[0]
+
+
+@pytest.mark.parametrize("word", ["twelve", "12 kg", "<5", "1,5", "1.2.3"])
+def test_a_stray_word_among_numbers_is_reported_with_its_row(read_column, word):
+    with pytest.raises(ValueError, match=f"Row 7 has '{word}' in 'x', a column of numbers"):
+        read_column([*MANY[:5], word, *MANY[5:]])
+
+
+def test_each_remedy_for_a_stray_word_works(read_column):
+    cells = [*MANY, "refused"]
+    assert np.isnan(read_column(cells, missing=("refused",)).X["x"].iloc[-1])
+    assert read_column(cells, categorical=("x",)).X["x"].tolist() == cells
+
+
+def test_words_that_are_part_of_a_scale_make_categories_with_a_note(read_column):
+    data = read_column(["1", "2", "3", "4+"] * 10)
+    assert data.schema["x"].categories == ("1", "2", "3", "4+")
+    assert "'4+' (row 5)" in data.remarks[0]
+
+
+def test_a_column_with_units_is_pointed_out(read_column):
+    assert "Remove 'kg'" in read_column([f"{cell} kg" for cell in MANY]).remarks[0]
+
+
+def test_two_currencies_are_not_mixed(read_column):
+    with pytest.raises(ValueError, match="Row 42 has '€3'"):
+        read_column([*(f"${cell}" for cell in MANY), "€3"])
+
+
+def test_infinity_is_refused_unless_it_stands_for_a_gap(read_column):
+    with pytest.raises(ValueError, match="Row 3 has an infinite value in 'x'"):
+        read_column(["1", "-inf", "2"])
+    assert read_column(["1", "-inf", "2"], missing=("inf",)).X["x"].hasnans
+
+
+def test_a_number_can_stand_for_a_gap_however_it_is_spelt(read_column):
+    data = read_column(["1", "-999", "-999.0", "2"], missing=("-999",))
+    np.testing.assert_array_equal(data.X["x"], [1, NAN, NAN, 2])
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%Y",
+        "%d-%b-%y",
+        "%B %d, %Y",
+        "%a, %d %b %Y",
+    ],
+)
+@pytest.mark.parametrize("time", ["", " %H:%M", " %I:%M:%S %p"])
+def test_dates_as_people_write_them(read_column, form, time):
+    moments = pd.to_datetime(["2024-02-01 00:05", "1999-12-31 12:30", "2024-08-04 23:59"])
+    data = read_column([*moments.strftime(form + time), "n/a"])
+    assert data.X["x"].tolist() == [*(moments if time else moments.normalize()), pd.NaT]
+
+
+def test_time_zones_are_converted_to_utc(read_column):
+    data = read_column(["2024-01-01T01:00:00+02:00", "2024-01-01T01:00:00.5Z"])
+    assert data.X["x"].tolist() == list(
+        map(pd.Timestamp, ["2023-12-31 23:00", "2024-01-01 01:00:00.5"])
+    )
+
+
+def test_an_ambiguous_date_needs_the_option(read_column):
+    cells = ["01/01/2024", "01/02/2024"]
+    with pytest.raises(ValueError, match=r"Row 3 has '01/02/2024'.*--date-order"):
+        read_column(cells)
+    assert read_column(cells, date_order="dmy").X["x"][1] == pd.Timestamp("2024-02-01")
+    assert read_column(cells, date_order="mdy").X["x"][1] == pd.Timestamp("2024-01-02")
+
+
+@pytest.mark.parametrize("cell", ["30/02/2024", "soon", "02/28/2024"])
+def test_a_bad_date_is_reported_with_its_row(read_column, cell):
+    with pytest.raises(ValueError, match=f"Row 5 has '{cell}' in 'x', a column of dates"):
+        read_column(["13/01/2024", "14/01/2024", "15/01/2024", cell])
+
+
+@pytest.mark.parametrize(
+    "cells", [["1.2.10", "1.3.11"], ["10-19", "20-29"], ["none", "some"], ["+", "-"]]
+)
+def test_words_that_resemble_values_or_gaps_stay_words(read_column, cells):
+    assert read_column(cells * 3).X["x"].tolist() == cells * 3
+
+
+def test_true_and_false_make_a_boolean_column(read_column):
+    data = read_column(["TRUE", "false", "", "True"])
+    assert data.schema["x"].kind == "boolean"
+    assert data.X["x"].tolist() == [True, False, pd.NA, True]
+
+
+def test_slips_of_spelling_are_merged_and_reported(read_column):
+    data = read_column(["New York", "new  york", "New York", "NEW YORK.", "Rome"])
+    assert data.X["x"].tolist() == ["New York"] * 4 + ["Rome"]
+    assert "'new  york' as 'New York'" in data.remarks[0]
+
+
+def test_short_codes_that_differ_only_in_case_are_kept_apart(read_column):
+    assert read_column(["AA", "Aa", "aa"] * 5).X["x"].nunique() == 3
+
+
+def test_declared_categories_are_read_as_written(read_column):
+    cells = ["007", "7", "NA", "na", "?"]
+    data = read_column(cells, categorical=("x",))
+    assert data.X["x"].dropna().tolist() == cells[:-1]
+    assert read_column(["1", "2.0", "2"], categorical=("x",)).schema["x"].categories == (1, 2)
+
+
+MOMENTS = pd.date_range("2023-01-05 13:30:15", periods=12, freq="32D", unit="us")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%d%b%Y:%H:%M:%S",
+        "%d%b%y %H:%M:%S",
+        "%a %b %d %H:%M:%S %Y",
+        "%a %b %d %H:%M:%S UTC %Y",
+        "%a %b %d %H:%M:%S %Y +0000",
+        "%Y%m%dT%H%M%SZ",
+    ],
+)
+def test_dates_as_other_programs_write_them(read_column, form):
+    assert read_column(MOMENTS.strftime(form)).X["x"].tolist() == MOMENTS.tolist()
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m", "%m/%Y", "%b %Y", "%b-%y", "%Y-%m-%d %H:%M CET", "%d. März %Y"]
+)
+@pytest.mark.filterwarnings("ignore::evofeat.errors.TextWarning")
+def test_a_date_that_is_not_read_is_named_as_the_cause(read_column, form):
+    (note,) = read_column(MOMENTS.strftime(form)).remarks
+    assert "is not a whole date in a known form" in note
+
+
+@pytest.mark.parametrize(("form", "unit"), [("EUR {}", "EUR"), ("R$ {}", "R$"), ("'{}", "'")])
+def test_a_unit_before_the_number_is_named_as_the_cause(read_column, form, unit):
+    assert f"Remove {unit!r} to use it" in read_column(map(form.format, MANY)).remarks[-1]
+
+
+@pytest.mark.parametrize("gap", ["None", "-", "unknown"])
+def test_a_gap_among_truths_is_spelt_as_among_numbers(read_column, gap):
+    assert read_column(["True", gap, "False"]).X["x"].tolist() == [True, pd.NA, False]
+
+
+@pytest.mark.parametrize("word", ["None", "-", "unknown"])
+def test_a_rare_label_that_may_be_a_gap_is_pointed_out(read, word):
+    rows = "x,y\n" + "1,yes\n2,no\n" * 30
+    assert f"The label {word!r} (row 62)" in read(f"{rows}3,{word}\n").remarks[0]
+    assert not read(rows + f"3,{word}\n" * 30).remarks

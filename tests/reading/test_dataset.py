@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+from evofeat.reading.dataset import read_like
+
+LOANS = "id,Loan amount,branch,one,grade,repaid\n" + "".join(
+    f"L{n},{n * 1.5},{n % 4},1,{['01', '02', 'X'][n % 3]},{['no', 'yes'][n % 2]}\n"
+    for n in range(30)
+)
+
+
+@pytest.mark.parametrize("target", ["repaid", "REPAID ", "6", "last"])
+def test_the_target_by_name_or_position(read, target):
+    data = read(LOANS, target=target)
+    assert (data.y.name, len(data.X.columns)) == ("repaid", 5)
+
+
+def test_a_name_comes_before_a_position(read):
+    assert read("a,1,b\n1,x,2\n3,y,4\n", target="1").y.tolist() == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("roles", "message"),
+    [
+        ({"target": "repayed"}, "no column 'repayed', given as --target. Did you mean 'repaid'"),
+        ({"target": "zzz"}, "The columns are 'id', 'Loan amount'"),
+        ({"target": "0"}, "Positions run from 1 to 6"),
+        ({"target": None}, "Say which column is the label.* last 'repaid'"),
+        ({"ignore": ("id,brunch",)}, "given as --ignore. Did you mean 'branch'"),
+        ({"ignore": ("1-5",)}, "No column is left"),
+        ({"group": "last"}, "same column"),
+    ],
+)
+def test_a_wrong_role_is_explained(read, roles, message):
+    with pytest.raises(ValueError, match=message):
+        read(LOANS, **roles)
+
+
+def test_roles_decide_what_is_used(read):
+    data = read(LOANS, ignore=("4-5",), group="branch", keep=("id",), categorical=("loan_amount",))
+    assert list(data.X) == ["id", "Loan amount"]
+    assert (data.groups.nunique(), data.schema.set_aside) == (4, [])
+    assert data.schema["Loan amount"].kind == "category"
+    assert data.find("2", "--column") == "Loan amount"
+    with pytest.raises(ValueError, match="the target, the group or ignored"):
+        data.find("grade", "--column")
+
+
+def test_the_account_of_what_was_read(read):
+    data = read(LOANS + "Total,652.5 in all,,,,\nL31,2,1,1,X,NA\n", categorical=("grade",))
+    assert data.notes[0].startswith("Read 32 rows and 6 columns from ")
+    assert data.notes[1:] == [
+        "Left out 2 rows without a label (rows 32, 33), which leaves 30.",
+        "Target 'repaid' has 2 classes: no (15), yes (15).",
+        "Columns in use: 2 numeric, 1 categorical.",
+        "Set aside: id (identifier); one (constant). --keep uses a column anyway.",
+    ]
+    summary = json.loads(json.dumps(data.summary))
+    assert (summary["rows"], summary["unlabelled_rows"]) == (30, 2)
+    assert summary["classes"] == [{"label": "no", "rows": 15}, {"label": "yes", "rows": 15}]
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["+1", "-1", "1.0", ""], [1, -1, 1]),
+        (["9007199254740993", "1"], ["9007199254740993", "1"]),
+        (["None", "mild", "None", "?"], ["None", "mild", "None"]),
+        (["1", "2", "none", "none"], ["1", "2", "none", "none"]),
+        (["True", "False", "true", "True"], ["True", "False", "True", "True"]),
+    ],
+)
+def test_labels_are_whole_numbers_or_words(read, labels, expected):
+    data = read("x,y\n" + "".join(f"{n},{label}\n" for n, label in enumerate(labels)))
+    assert [(label, type(label)) for label in data.y.tolist()] == [(e, type(e)) for e in expected]
+
+
+def test_a_stray_word_among_numeric_labels_is_reported(read):
+    with pytest.raises(ValueError, match="Row 22 has 'maybe' in 'y'"):
+        read("x,y\n" + "1,0\n2,1\n" * 10 + "3,maybe\n")
+
+
+def test_a_test_file_is_read_like_the_training_file(read, tmp_path):
+    training = read(LOANS)
+    (tmp_path / "test.csv").write_text("Repaid;grade;loan amount;branch\nYES.;01;1,5;2\n;02;1;1\n")
+    test = read_like(str(tmp_path / "test.csv"), training)
+    assert list(test.X) == list(training.X)
+    assert test.X.loc[0, ["Loan amount", "branch", "grade"]].tolist() == [1.5, 2, "01"]
+    assert (test.y.tolist(), test.unlabelled_rows) == (["yes"], (3,))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Loan amount,grade,repaid\n1,X,no\n", "lacks 'branch'"),
+        ("Loan amount,branch,grade,repaid\n1,2,X,0\n", "training labels are 'no', 'yes'"),
+    ],
+)
+def test_a_test_file_that_does_not_fit_is_refused(read, tmp_path, content, message):
+    (tmp_path / "test.csv").write_text(content)
+    with pytest.raises(ValueError, match=message):
+        read_like(str(tmp_path / "test.csv"), read(LOANS))

@@ -1,0 +1,200 @@
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from evofeat.reading import streams
+from evofeat.reading.formats import opened
+from evofeat.reading.options import ReadOptions
+from evofeat.reading.source import Request
+
+CLEAN = """\
+size,town,count,label
+1.5,Zürich,3,yes
+2.25,Bern,,no
+0.5,Zürich,7,yes
+4,Bern,12,no
+8.125,Zürich,1,no
+"""
+EXPECTED = pd.DataFrame(
+    {
+        "size": [1.5, 2.25, 0.5, 4, 8.125],
+        "town": ["Zürich", "Bern", "Zürich", "Bern", "Zürich"],
+        "count": [3, np.nan, 7, 12, 1],
+    }
+)
+QUOTED = re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN)
+
+# gzip stores the time by default. Test names are made of parameters, and all workers must agree.
+GZIPPED = gzip.compress(CLEAN.encode(), mtime=0)
+SAME_TABLE = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned spaces": CLEAN.replace(",,", ",?,").replace(",", "   ").replace("\n", " \n  "),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": QUOTED.replace(".", ","),
+    "byte-order mark": "\ufeff" + QUOTED,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "quoted cr": QUOTED.replace("\n", "\r"),
+    "no final line end": CLEAN.rstrip(),
+    "blank rows": "\n" + CLEAN.replace("no\n", "no\n\n  \n,,,\n"),
+    "stray spaces": CLEAN.replace(",", " , "),
+    "spaces around quotes": QUOTED.replace(",", " , "),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators below the header": CLEAN.replace("s\n", "s,\n").replace("o\n", "o,\n"),
+    "title": "Survey of towns, 2024\n\n" + CLEAN,
+    "padded title": "Survey,,,\nExported,2024-01-31,,\n,,,\n" + CLEAN,
+    "remark": "# taken from the survey of towns, by size, count, and label\n" + CLEAN,
+    "group names": "Place,Place,Result,Result\n" + CLEAN,
+    "separator line": "sep=:\n" + CLEAN.replace(",", ":"),
+    "letter case": CLEAN.replace("0.5,Zürich", "0.5,ZÜRICH").replace("1,no", "1,No"),
+    "decomposed accent": CLEAN.replace("ü", "u\u0308"),
+    "missing word": CLEAN.replace(",,", ",n/a,"),
+    "gzip": GZIPPED,
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+}
+
+
+@pytest.mark.parametrize("content", SAME_TABLE.values(), ids=SAME_TABLE)
+def test_a_file_as_people_save_it_gives_the_clean_table(read, content):
+    data = read(content)
+    pd.testing.assert_frame_equal(data.X, EXPECTED)
+    assert data.y.tolist() == ["yes", "no", "yes", "no", "no"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_is_named_as_the_cause_and_then_read(read, encoding):
+    with pytest.raises(ValueError, match="--encoding"):
+        read(CLEAN.encode(encoding))
+    pd.testing.assert_frame_equal(read(CLEAN.encode(encoding), encoding=encoding).X, EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("a,b,label\n", "no rows"),
+        (CLEAN + "1,Bern\n", "Row 7.* has 2 cells where the table has 4"),
+        (CLEAN + "\n1,5,Bern,2,no\n", "Row 8.* has 5 cells"),
+        (CLEAN.replace("4,Bern", '4,"Bern'), "Row 5 has a quotation mark"),
+        (CLEAN.replace("town", "size"), "Columns 1 and 2 are both named 'size'"),
+        ("a,a,a,b\n1,2,3,x\n4,5,6,y\n7,8,9,x\n", "Columns 1 and 2 are both named 'a'"),
+        (CLEAN + CLEAN, "Row 7 .*header seems to be repeated"),
+        (CLEAN.replace("label\n", "label\nkg,name,n,flag\n"), "Row 2 has 'kg'.*units"),
+        ('[{"a": 1, "b": 2}]', "JSON"),
+        ("label\nyes\nno\n", "--separator"),
+        pytest.param(GZIPPED[:-12], "damaged or cut short", id="cut gzip"),
+    ],
+)
+def test_a_faulty_file_gets_a_message_with_its_name_and_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=rf"data\.csv: .*{message}"):
+        read(content)
+
+
+def test_a_missing_file_gets_the_nearest_name(read, tmp_path):
+    read(CLEAN, name="towns.csv")
+    with pytest.raises(ValueError, match=r"Did you mean .*towns\.csv"):
+        read(tmp_path / "town.csv")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,2,0\n3,4,1\n5,6,0\n",
+        "1,2,a\n3,4,b\n5,6,a\n",
+        "red,big,a\nblue,big,b\nred,small,a\n",
+        "1,,,,,0\n1,2,3,4,5,1\n2,3,4,5,6,0\n",
+    ],
+)
+def test_a_file_without_a_header_keeps_its_first_row(read, rows):
+    data = read(rows)
+    assert (len(data.X), data.X.columns[0]) == (3, "column_1")
+    assert "No header" in data.remarks[0]
+
+
+@pytest.mark.parametrize("header", ["0,1,2,3", "400,500,600,kind", "id,2023,2024,kind"])
+def test_numbers_can_be_names(read, header):
+    rows = "".join(f"{n % 7},{n % 5 + 9},{n % 3},{'ab'[n % 2]}\n" for n in range(30))
+    assert read(f"{header}\n{rows}").file_columns == tuple(header.split(","))
+
+
+def test_row_names_from_r_do_not_shift_the_columns(read):
+    data = read('"a" "b" "y"\n"r1" 1 2 "u"\n"r2" 3 4 "v"\n"r3" 5 6 "u"\n')
+    assert data.X["b"].tolist() == [2, 4, 6]
+
+
+def test_options_overrule_the_evidence(read):
+    data = read("a;b\nc;d\n7:8:9\n1:2:0\n3:4:1\n", separator=":", skip_rows=2, header=True)
+    assert data.X.to_dict("list") == {"7": [1, 3], "8": [2, 4]}
+    assert len(read("a,b\nc,d\ne,f\n", header=False).X) == 3
+
+
+def test_a_wide_table_is_read_exactly(read):
+    values = np.random.default_rng(0).normal(size=(12, 10_000))
+    frame = pd.DataFrame(values).add_prefix("g").assign(label=[0, 1] * 6)
+    np.testing.assert_array_equal(read(frame.to_csv(index=False)).X, values)
+
+
+@settings(
+    max_examples=150,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    rows=st.lists(st.lists(st.text('ab1é,;"\n\r\t', max_size=4), min_size=3, max_size=3)),
+    separator=st.sampled_from(",;\t"),
+    chunk=st.integers(1, 60),
+)
+def test_cells_survive_wherever_the_chunks_are_cut(tmp_path, monkeypatch, rows, separator, chunk):
+    monkeypatch.setattr(streams, "CHUNK", chunk)
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([["p", "q", "r"], *rows])
+    (tmp_path / "t.csv").write_bytes(text.getvalue().encode())
+    options = ReadOptions(separator=separator, header=True, skip_rows=0)
+    with opened(str(tmp_path / "t.csv"), Request(options, streamed=True)) as source:
+        cells = [cell for block in source.blocks for cell in block.cells.to_pylist()]
+    assert cells == [cell for row in rows for cell in row]
+
+
+@pytest.mark.parametrize("chunk", [7, 1_000])
+def test_rows_are_numbered_as_lines_of_the_file(read, monkeypatch, chunk):
+    monkeypatch.setattr(streams, "CHUNK", chunk)
+    with pytest.raises(ValueError, match="Row 9 has 'oops' in 'x'"):
+        read(
+            'Title\n\nx,t,y\r\n1,"two\nlines",a\r\n\r\n2,b,b\r\n3,c,a\r\noops,d,b\r\n4,e,a\r\n5,f,b\r\n'
+        )
+
+
+def test_rows_joined_by_two_stray_quotation_marks_are_pointed_out(read):
+    rows = [f"{n},nail,{'ab'[n % 2]}" for n in range(30)]
+    rows[3], rows[9] = '3,"nail,b', '9,nail 5",b'
+    (note,) = read("\n".join(["n,item,y", *rows])).remarks
+    assert note.startswith("Rows 5 to 11 are read as one")
+    assert not read('n,item,y\n1,"two\nlines",a\n\n2,"nail",b\n').remarks
+
+
+@pytest.mark.parametrize("names", [["a", "y"], ["a", "b", "c", "d", "y"]])
+def test_the_header_that_numpy_writes(read, tmp_path, names):
+    values = np.arange(6.0 * len(names)).reshape(6, -1)
+    np.savetxt(tmp_path / "table.txt", values, header=" ".join(names))
+    data = read(tmp_path / "table.txt")
+    assert list(data.file_columns) == names
+    np.testing.assert_array_equal(data.X, values[:, :-1])
+
+
+@pytest.mark.parametrize("separator", [":", "~", "\x01"])
+def test_an_unknown_separator_is_named_when_the_target_is_not_found(read, separator):
+    with pytest.raises(ValueError, match="pass --separator"):
+        read("size,label\n1,a\n2,b\n".replace(",", separator), target="label")

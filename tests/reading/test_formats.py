@@ -1,0 +1,197 @@
+import datetime
+import decimal
+import gzip
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from sklearn.datasets import dump_svmlight_file, load_iris
+
+from evofeat.reading import frame as frames
+from evofeat.reading import limits
+from evofeat.reading.dataset import read_dataset
+from evofeat.reading.options import SAMPLES
+
+TABLE = pd.DataFrame(
+    {
+        "size": [1.234, np.nan, 1 / 3, -4.0],
+        "town": ["Bern", "Chur, GR", None, "Bern"],
+        "day": pd.to_datetime(["2024-01-02", "2023-05-06", None, "1999-12-31"]),
+        "open": pd.array([True, False, True, False], dtype="boolean"),
+        "label": [1, 0, 1, 0],
+    }
+)
+ARFF = r"""% A remark
+@RELATION 'some towns'
+
+@ATTRIBUTE size	REAL
+@attribute 'the town' {Bern, 'Chur, GR', "O\"Hare"}
+@attribute day date "dd/MM/yyyy"
+@attribute note string
+@attribute label {'no', yes}
+@DATA
+1.5 , 'Chur, GR', 02/01/2024, '100% \'so\'', yes % why not
+?,"O\"Hare",?,fine,no
+% another
+{0 3, 2 03/01/2024, 3 'a, b'}
+"""
+
+
+@pytest.mark.parametrize("writer", ["to_csv", "to_parquet", "to_excel"])
+def test_every_format_gives_the_same_table_whatever_the_file_is_called(read, tmp_path, writer):
+    with (tmp_path / "table").open("wb") as stream:
+        getattr(TABLE, writer)(stream, index=False)
+    data = read(tmp_path / "table")
+    pd.testing.assert_frame_equal(data.X.assign(label=data.y), TABLE, rtol=1e-15)
+
+
+def test_parquet_keeps_what_its_types_say(read, tmp_path):
+    columns = {
+        "price": [decimal.Decimal("0.10"), decimal.Decimal("7.35")],
+        "zip": ["01234", "98765"],
+        "grade": pa.array([3, 4]).cast(pa.string()).dictionary_encode(),
+        "at": pa.array([0, 3600], pa.timestamp("s", "Asia/Tokyo")),
+        "wait": [datetime.timedelta(hours=12), None],
+        "tags": [["a"], []],
+        "y": ["a", "b"],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
+    data = read(tmp_path / "t.parquet")
+    assert data.X.iloc[0].tolist() == [0.1, "01234", 3, pd.Timestamp(0), 0.5, "['a']"]
+    assert data.categorical == ("grade",)
+
+
+@pytest.mark.parametrize(
+    ("writer", "message"), [("to_parquet", "damaged"), ("to_excel", "workbook")]
+)
+def test_a_truncated_binary_file_is_named_as_such(read, tmp_path, writer, message):
+    with (tmp_path / "table").open("wb") as stream:
+        getattr(TABLE, writer)(stream)
+    with pytest.raises(ValueError, match=message):
+        read((tmp_path / "table").read_bytes()[:-200])
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_sheet_is_chosen_and_its_rows_are_numbered_as_on_screen(read, tmp_path):
+    rows = [[], [], [None, "x", "y"], *([None, n, "a"] for n in [1, 2, "oops", 4, 5])]
+    path = workbook(tmp_path / "b.xlsx", Cover=[["Read me"]], Good=[["x", "y"], [1, "a"]], Bad=rows)
+    assert "Took the sheet 'Good'" in read(path).remarks[0]
+    with pytest.raises(ValueError, match="Row 6 has 'oops'"):
+        read(path, sheet="bad")
+    with pytest.raises(ValueError, match="The sheets are 'Cover', 'Good', 'Bad'"):
+        read(path, sheet="4")
+
+
+def test_numbers_typed_as_text_do_not_change_a_sheets_true_numbers(read, tmp_path):
+    rows = [["a", "b", "c", "y"], ["1.234,5", "2.000", 1.234, "u"], ["0,5", "7", 2, "v"]]
+    assert read(workbook(tmp_path / "b.xlsx", S=rows)).X.iloc[0].tolist() == [1234.5, 2000, 1.234]
+
+
+def test_arff_with_quotes_dates_remarks_and_both_kinds_of_row(read):
+    data = read(ARFF)
+    np.testing.assert_array_equal(data.X["size"], [1.5, np.nan, 3])
+    assert data.X["the town"].tolist() == ["Chur, GR", 'O"Hare', "Bern"]
+    assert data.X["day"].tolist() == [
+        pd.Timestamp("2024-01-02"),
+        pd.NaT,
+        pd.Timestamp("2024-01-03"),
+    ]
+    assert data.X["note"].tolist() == ["100% 'so'", "fine", "a, b"]
+    assert data.y.tolist() == ["yes", "no", "no"]
+    assert data.categorical == ("the town",)
+
+
+def test_sparse_arff_fills_in_zeros_and_first_values(read):
+    header = "@relation r\n@attribute - {0,1}\n@attribute n numeric\n@attribute c {u,v}\n"
+    data = read(header + "@attribute y {0,1}\n@data\n{0 1,3 1}\n{}\n{1 ?, 2 v}\n1,2.5,u,1")
+    np.testing.assert_array_equal(data.X[["-", "n"]], [[1, 0], [0, 0], [0, np.nan], [1, 2.5]])
+    assert (data.X["c"].tolist(), data.y.tolist()) == (list("uuvu"), [1, 0, 0, 1])
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,Bern,?,x", "has 4 values where 5"),
+        ("1,Basel,?,x,no", "has 'Basel' in 'the town'"),
+        ("one,Bern,?,x,no", "has 'one' in 'size'"),
+        ("1,Bern,2024,x,no", "has '2024' in 'day'"),
+        ("1,Bern,?,'x,no", "has a quotation mark"),
+        ("{7 1}", "should go on with an index from 0 to 4"),
+        ("1,Bern,?,x,no,{2}", "ends in an instance weight"),
+    ],
+)
+def test_a_faulty_arff_row_is_named(read, row, message):
+    with pytest.raises(ValueError, match=f"Row 14 {message}"):
+        read(ARFF + row)
+
+
+@pytest.mark.parametrize("zero_based", [True, False])
+@pytest.mark.parametrize("stays_sparse", [True, False])
+def test_libsvm_gives_back_what_was_dumped(read, tmp_path, monkeypatch, zero_based, stays_sparse):
+    if stays_sparse:
+        monkeypatch.setattr(frames, "MAX_DENSIFIED_CELLS", 0)
+    X, y = np.eye(8) * 1.5, [1, -1] * 4
+    dump_svmlight_file(X, y, str(tmp_path / "m"), zero_based=zero_based, comment="made here")
+    data = read(tmp_path / "m", target=None)
+    np.testing.assert_array_equal(data.X.to_numpy(float), X)
+    assert (data.y.tolist(), data.X.columns[0]) == (y, "f0" if zero_based else "f1")
+    assert isinstance(data.X.dtypes.iloc[0], pd.SparseDtype) == stays_sparse
+
+
+def test_a_faulty_libsvm_row_is_named(read):
+    with pytest.raises(ValueError, match="Row 4, '1 2:x'"):
+        read("1 1:2\n\n0 2:1\n1 2:x\n0 1:1\n", target=None)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_samples_know_their_label_and_need_no_backticks(name):
+    data = read_dataset(f"sample:{name}")
+    assert data.y.nunique() > 1
+    assert all(column.isidentifier() for column in data.X)
+
+
+def test_samples_are_the_published_data():
+    np.testing.assert_array_equal(read_dataset("sample:iris").X, load_iris().data)
+    scale = read_dataset("sample:balance-scale")
+    assert scale.y.value_counts().to_dict() == {"L": 288, "R": 288, "B": 49}
+    assert (scale.X.iloc[1].tolist(), scale.y[1]) == ([1, 1, 1, 2], "R")
+    with pytest.raises(ValueError, match="The samples are balance-scale"):
+        read_dataset("sample:irises")
+
+
+@pytest.mark.parametrize(
+    ("piece", "message"),
+    [(b"1,0\n", "rows"), (b"1", "characters"), (b"1," * 999 + b"0\n", "cells")],
+    ids=["rows", "line", "cells"],
+)
+def test_a_small_gzip_that_expands_hugely_is_refused(read, piece, message):
+    member = gzip.compress(piece * (10_000_000 // len(piece)))
+    with pytest.raises(ValueError, match=f"over the limit of [0-9,]+ {message}"):
+        read(member * 1_000)
+
+
+def test_too_many_columns_are_refused(read):
+    for content in ["1 1:1 2000000000:1\n", "a," * limits.MAX_COLUMNS + "y\n"]:
+        with pytest.raises(ValueError, match="the limit is 200,000"):
+            read(content)
+
+
+def test_a_sheet_with_a_far_off_cell_is_refused(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1000000"] = 1
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(ValueError, match="reaches to the cell XFD1000000"):
+        read(tmp_path / "far.xlsx")
