@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
@@ -38,12 +38,23 @@ class Control:
 
     @property
     def expired(self) -> bool:
-        """Time is up, or a stop was asked for."""
+        """Time is up, or a stop was asked for. This is for saying so; work uses ``in_time``."""
         return self._supervision.expired()
 
-    def in_time(self, steps: Iterable[T]) -> Iterator[T]:
-        """The steps, for as long as there is time. This is how a loop keeps to the limit."""
-        return takewhile(lambda _: not self.expired, steps)
+    def in_time(self, steps: Iterable[T], at_least: int = 0) -> Iterator[T]:
+        """The first ``at_least`` steps, then the others for as long as there is time.
+
+        This is how all work keeps to the limit: a loop takes its items from here, and a sequence
+        of stages is a loop over them. If ``steps`` computes its items, as ``map`` does, none is
+        started late, and one that may have been cut short is left out.
+        """
+        remaining = iter(steps)
+        yield from islice(remaining, at_least)
+        while not self.expired:
+            one_or_none = list(islice(remaining, 1))
+            if not one_or_none or self.expired:
+                return
+            yield from one_or_none
 
     @property
     def seconds_left(self) -> float:

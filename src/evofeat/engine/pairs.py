@@ -104,12 +104,10 @@ class PairScreen:
         tiles = list(self._tiles(n_anchors))
         n_threads = min(control.n_workers, joblib.cpu_count()) if len(tiles) > 4 else 1
         if n_threads == 1:
-            yield from ((tile, self.scores(tile)) for tile in tiles if not control.expired)
+            yield from ((tile, self.scores(tile)) for tile in control.in_time(tiles))
             return
         with ThreadPoolExecutor(n_threads) as pool:
-            for start in range(0, len(tiles), 2 * n_threads):
-                if control.expired:
-                    return
+            for start in control.in_time(range(0, len(tiles), 2 * n_threads)):
                 batch = tiles[start : start + 2 * n_threads]
                 yield from zip(batch, pool.map(self.scores, batch), strict=True)
 
