@@ -196,3 +196,11 @@ def test_records_are_refused_with_the_way_to_convert_them(X):
 def test_a_formula_finds_its_columns_in_an_arrow_table():
     X = pa.table({"kind": ["u", None], "a": [1, 2]})
     assert Formula.parse('a + (kind == "u") + 5 * is_missing(kind)')(X).tolist() == [2, 7]
+
+
+def test_level_codes_cover_frequent_and_rare_levels():
+    schema = Table.learn(pd.DataFrame({"state": ["TX"] * 60 + ["MT"] * 39 + ["AK"]})).schema
+    table = Table(pd.DataFrame({"state": ["AK", None, "TX", "OH", "MT"]}), schema)
+    codes, levels = table.level_codes("state")
+    assert (codes.tolist(), levels) == ([2, -1, 1, -1, 0], ("MT", "TX", "AK"))
+    assert table.level_codes("state", rows=[4, 0])[0].tolist() == [0, 2]

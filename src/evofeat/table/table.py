@@ -12,7 +12,7 @@ from scipy import sparse
 from evofeat.formula import Formula, Leaf, constant, evaluate, leaves, limit
 from evofeat.table.inference import infer_schema
 from evofeat.table.reader import Reader
-from evofeat.table.schema import Schema
+from evofeat.table.schema import Category, Schema
 from evofeat.table.source import ALL_ROWS, Rows, batches, open_source
 
 
@@ -149,16 +149,28 @@ class Table:
         return int(np.isnan(self._reader.numbers(name, ALL_ROWS)).sum())
 
     def count_unseen(self, name: str) -> int:
-        column = self.schema[name]
-        if column.kind != "category":
+        if self.schema[name].kind != "category":
             return 0
+        is_filled = self._reader.codes(name, ALL_ROWS) >= 0
+        return int(np.count_nonzero(is_filled & (self.level_codes(name)[0] < 0)))
+
+    def level_codes(
+        self, name: str, rows: ArrayLike | None = None
+    ) -> tuple[np.ndarray, tuple[Category, ...]]:
+        """Each row's position among a category's levels, -1 for a gap or a new value; and those.
+
+        The frequent levels come first, then the rare ones.
+        """
+        column = self.schema[name]
         codes, distinct = self._reader.factorized(name)
-        known = [*column.categories, *column.rare_categories]
+        known = (*column.categories, *column.rare_categories)
         if any(isinstance(value, str) for value in known):
             distinct = distinct.map(str)
         else:
             distinct = pd.to_numeric(distinct, errors="coerce")
-        return int(np.isin(codes, np.flatnonzero(~distinct.isin(known))).sum())
+        positions = {level: position for position, level in enumerate(known)}
+        found = np.array([*(positions.get(cell, -1) for cell in distinct.tolist()), -1])
+        return found[codes[_as_rows(rows)]], known
 
 
 def leaf_label(leaf: Formula, renamed: Mapping[str, str]) -> str:
