@@ -12,9 +12,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from evofeat.reading import streams
+from evofeat.reading.blocks import Request
 from evofeat.reading.formats import opened
 from evofeat.reading.options import ReadOptions
-from evofeat.reading.source import Request
 
 CLEAN = """\
 size,town,count,label

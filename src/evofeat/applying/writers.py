@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from evofeat.atomic import atomic_write
-from evofeat.reading.source import Block, as_text
+from evofeat.reading.blocks import Block, as_text
 
 _UNWRITTEN_SUFFIXES = {
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".arff", ".libsvm", ".svm", ".json", ".jsonl"),

@@ -14,8 +14,8 @@ from scipy import sparse
 
 from evofeat.reading import streams
 from evofeat.reading.arff_header import VALUE, Attribute, read_attributes, split_cells
+from evofeat.reading.blocks import BLOCK_CELLS, Block, OpenFile, Request, SparseBlock, TextBlock
 from evofeat.reading.names import check_distinct, counted, shown
-from evofeat.reading.source import BLOCK_CELLS, Block, OpenFile, Request, SparseBlock, TextBlock
 
 _ENTRY = re.compile(rf"""\s*(\d{{1,9}})\s+((?:{VALUE})|[^,}}'"]++)\s*([,}}])""")
 _WEIGHT = re.compile(r",\s*\{[^{}]*\}$")

@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evofeat.reading import limits, streams
+from evofeat.reading.blocks import OpenFile, Request
 from evofeat.reading.layout import Records, tabulate
 from evofeat.reading.numbers import is_number
-from evofeat.reading.source import OpenFile, Request
 
 # In order of preference: a comma is common inside the cells of the others, and a space more so.
 _SEPARATORS = "\t;|, "

@@ -10,10 +10,10 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from evofeat.reading import limits
+from evofeat.reading.blocks import BLOCK_CELLS, OpenFile, Request
 from evofeat.reading.layout import HEAD_ROWS, Records, tabulate
 from evofeat.reading.names import Names, listed, shown
 from evofeat.reading.numbers import mark_shown
-from evofeat.reading.source import BLOCK_CELLS, OpenFile, Request
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _SAVE_AS_CSV = "Delete whatever lies outside the table, or save the sheet as CSV."

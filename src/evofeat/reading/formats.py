@@ -11,13 +11,13 @@ from pathlib import Path
 
 from evofeat.reading import streams
 from evofeat.reading.arff import open_arff
+from evofeat.reading.blocks import OpenFile, Request
 from evofeat.reading.delimited import open_delimited
 from evofeat.reading.excel import open_excel
 from evofeat.reading.libsvm import open_libsvm
 from evofeat.reading.options import SAMPLE_PREFIX, SAMPLES
 from evofeat.reading.parquet import open_parquet
 from evofeat.reading.samples import open_sample
-from evofeat.reading.source import OpenFile, Request
 
 _READERS = {
     "csv": open_delimited,

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from evofeat.reading.blocks import Request
 from evofeat.reading.dates import parse_date
 from evofeat.reading.numbers import is_number, parse_number
-from evofeat.reading.source import Request
 from evofeat.reading.words import NUMBER_GAPS, match_key, name_key
 
 MAX_TITLE_ROWS = 50

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evofeat.reading import limits
+from evofeat.reading.blocks import Block, OpenFile, Request, TextBlock, as_mask
 from evofeat.reading.header import find_header
 from evofeat.reading.names import check_distinct, counted, shown
-from evofeat.reading.source import Block, OpenFile, Request, TextBlock, as_mask
 from evofeat.reading.words import tidy
 
 HEAD_ROWS = 500

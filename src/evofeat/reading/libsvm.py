@@ -10,8 +10,8 @@ import pyarrow as pa
 from scipy import sparse
 
 from evofeat.reading import limits, streams
+from evofeat.reading.blocks import Block, OpenFile, Request, SparseBlock
 from evofeat.reading.names import shown
-from evofeat.reading.source import Block, OpenFile, Request, SparseBlock
 
 LABEL = "label"
 

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -60,7 +61,7 @@ class Names:
 
     def suggestion(self, text: str) -> str | None:
         if nearest := difflib.get_close_matches(match_key(text), self._loose, n=1):
-            return f"Did you mean {shown(self.names[self._loose[nearest[0]][0]])}?"
+            return f"Did you mean {self.names[self._loose[nearest[0]][0]]!r}?"
         return None
 
     def _at(self, position: int, flag: str) -> int:
@@ -86,6 +87,14 @@ def shown(text: object) -> str:
     """A user's text in quotes, cut short if it is long."""
     whole = str(text)
     return repr(whole if len(whole) <= _LONGEST_SHOWN else whole[: _LONGEST_SHOWN - 3] + "...")
+
+
+def as_typed(flag: str, text: str) -> str | None:
+    """A flag with a user's text, ready for a shell. None if the text cannot be shown whole."""
+    if len(text) > _LONGEST_SHOWN or not text.isprintable():
+        return None
+    # After a space, text that starts with a dash would be taken for another flag.
+    return flag + ("=" if text.startswith("-") else " ") + shlex.quote(text)
 
 
 def listed(items: Iterable[object], most: int = 6) -> str:

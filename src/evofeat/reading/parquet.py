@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evofeat.reading import limits
+from evofeat.reading.blocks import BLOCK_CELLS, Block, OpenFile, Request, TypedBlock
 from evofeat.reading.names import check_distinct
-from evofeat.reading.source import BLOCK_CELLS, Block, OpenFile, Request, TypedBlock
 
 _MIN_BLOCK_ROWS = 256
 _PANDAS_INDEX = "__index_level_"

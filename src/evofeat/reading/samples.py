@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from evofeat.reading.blocks import OpenFile, TypedBlock
 from evofeat.reading.options import SAMPLES
-from evofeat.reading.source import OpenFile, TypedBlock
 from evofeat.reading.words import match_key
 
 LABEL = "class"

@@ -1,0 +1,146 @@
+"""An open file, whatever its format: column names, and the cells in blocks of rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from evofeat.reading.options import ReadOptions
+
+BLOCK_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is wanted of a file."""
+
+    options: ReadOptions
+    streamed: bool = False
+    """The rows pass through one block at a time: none is left out, and no length is too long."""
+    expected: Sequence[str] = ()
+    """Names that the columns are likely to have, because a model was trained on them."""
+
+
+@dataclass(frozen=True)
+class Block(ABC):
+    """Some rows of a table. ``rows`` numbers them as an editor or a spreadsheet would."""
+
+    rows: np.ndarray
+
+    @abstractmethod
+    def column(self, place: int) -> pa.Array:
+        """One column's cells: text, unless the format stores types."""
+
+    @abstractmethod
+    def take(self, chosen: np.ndarray) -> "Block":
+        """The rows at some positions."""
+
+    def texts(self, places: Sequence[int]) -> pa.Array:
+        """The cells of some columns as text, row after row."""
+        by_column = pa.concat_arrays([as_text(self.column(place)) for place in places])
+        return by_column.take(np.arange(len(by_column)).reshape(len(places), -1).T.ravel())
+
+
+@dataclass(frozen=True)
+class TextBlock(Block):
+    """All cells in one array, row after row, so that a wide table costs no more than a tall one."""
+
+    cells: pa.Array
+    width: int
+
+    def column(self, place: int) -> pa.Array:
+        return self.cells.take(np.arange(place, len(self.cells), self.width))
+
+    def take(self, chosen: np.ndarray) -> Block:
+        cells = self._cells_at(chosen, np.arange(self.width))
+        return TextBlock(self.rows[chosen], cells, self.width)
+
+    def texts(self, places: Sequence[int]) -> pa.Array:
+        return self._cells_at(np.arange(len(self.rows)), np.asarray(places))
+
+    def _cells_at(self, rows: np.ndarray, places: np.ndarray) -> pa.Array:
+        return self.cells.take((rows[:, None] * self.width + places).ravel())
+
+
+@dataclass(frozen=True)
+class TypedBlock(Block):
+    batch: pa.RecordBatch
+
+    def column(self, place: int) -> pa.Array:
+        return self.batch.column(place)
+
+    def take(self, chosen: np.ndarray) -> Block:
+        return TypedBlock(self.rows[chosen], self.batch.take(chosen))
+
+
+@dataclass(frozen=True)
+class SparseBlock(Block):
+    """Numbers that are mostly zero. The columns in ``others`` are empty in ``matrix``."""
+
+    matrix: sparse.csc_array
+    others: Mapping[int, pa.Array]
+
+    def column(self, place: int) -> pa.Array:
+        if place in self.others:
+            return self.others[place]
+        stored = slice(*self.matrix.indptr[place : place + 2])
+        values = np.zeros(len(self.rows))
+        values[self.matrix.indices[stored]] = self.matrix.data[stored]
+        return pa.array(values, mask=np.isnan(values))
+
+    def texts(self, places: Sequence[int]) -> pa.Array:
+        values = self.matrix[:, list(places)].toarray(order="C")
+        parts = [as_text(pa.array(values.ravel(), from_pandas=True))]
+        order = np.arange(values.size).reshape(values.shape)
+        for position, place in enumerate(places):
+            if place in self.others:
+                order[:, position] = (
+                    values.size + (len(parts) - 1) * len(values) + np.arange(len(values))
+                )
+                parts.append(as_text(self.others[place]))
+        return pa.concat_arrays(parts).take(order.ravel())
+
+    def take(self, chosen: np.ndarray) -> Block:
+        others = {place: cells.take(chosen) for place, cells in self.others.items()}
+        return SparseBlock(self.rows[chosen], self.matrix[chosen], others)
+
+
+@dataclass
+class OpenFile:
+    """A table being read. ``blocks`` can be gone through once, and none of them is empty."""
+
+    format: str
+    names: list[str]
+    blocks: Iterator[Block]
+    header: list[str] | None = None
+    """The names as the file spells them, or None if ``names`` were made up."""
+    label: str | None = None
+    """The column that the format itself calls the label."""
+    categorical: frozenset[int] = frozenset()
+    numeric: frozenset[int] = frozenset()
+    """With ``categorical``, the columns whose kind the file declares."""
+    nested: frozenset[int] = frozenset()
+    """The columns of lists or records, which are no features unless the user asks for them."""
+    decimal: str | None = None
+    """The decimal mark that goes with the format or the separator, if the cells show none."""
+    notes: list[str] = field(default_factory=list)
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Cells of any type as text, with nothing for a gap."""
+    if pa.types.is_string(cells.type) and not cells.null_count:
+        return cells
+    try:
+        text = pc.cast(cells, pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        # Lists, records and raw bytes.
+        text = pa.array([None if c is None else str(c) for c in cells.to_pylist()], pa.string())
+    return text.fill_null("")
+
+
+def as_mask(flags: pa.Array) -> np.ndarray:
+    return flags.to_numpy(zero_copy_only=False)
