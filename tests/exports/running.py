@@ -5,6 +5,7 @@ import pandas as pd
 
 from evofeat import Formula, export
 from evofeat.methods.base import BaseClassifier, BaseSelector, BaseTransformer
+from evofeat.methods.losses import LogLoss
 from evofeat.methods.model import Head, Model, Term
 from evofeat.table import Table
 
@@ -13,7 +14,7 @@ UNCLIPPED = (-1e308, 1e308)
 
 def holding(base, X, categorical=None, **parts):
     estimator = type("Chosen", (base,), {"_search": None})()
-    estimator._adopt(Model(Table.learn(X, categorical, never_set_aside=True).schema, **parts))
+    estimator._take(Model(Table.learn(X, categorical, never_set_aside=True).schema, **parts))
     return estimator
 
 
@@ -31,7 +32,8 @@ def classifier(X, formulas, classes, scale=1.0, limits=(-50.0, 50.0), categorica
     n_scores = 1 if len(classes) == 2 else len(classes)
     rng = np.random.default_rng(0)
     weights = rng.normal(size=(n_scores, len(formulas))).round(3) * scale
-    head = Head(tuple(map(tuple, weights.tolist())), tuple(rng.normal(size=n_scores).tolist()))
+    intercepts = tuple(rng.normal(size=n_scores).tolist())
+    head = Head(tuple(map(tuple, weights.tolist())), intercepts, LogLoss(len(classes)))
     terms = as_terms(formulas, limits)
     return holding(
         BaseClassifier, X, categorical, terms=terms, head=head, classes=np.array(classes)

@@ -71,5 +71,9 @@ def _model_as_json(estimator: Any) -> dict[str, Any]:
             model.term_names, model.terms, contributions, strict=True
         )
     ]
-    classifier = model.head and {"classes": model.classes, **model.head._asdict()}
+    classifier = model.head and {
+        "classes": model.classes,
+        "weights": model.head.weights,
+        "intercepts": model.head.intercepts,
+    }
     return {"formulas": formulas, "classifier": classifier}

@@ -1,7 +1,7 @@
-"""Class labels and row weights, checked and reduced to numbers."""
+"""The outcome and the row weights, checked and reduced to numbers."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,15 +9,83 @@ from sklearn.utils.validation import column_or_1d
 
 from evofeat.methods.model import MAX_CLASSES, FloatArray, IntArray
 
+# Codes are seldom this many, unless they run on without holes, each with its share of the rows.
+_MOST_PLAIN_CODES = 20
+_MAX_OUTCOME = 1e150
+_NUMERIC_TYPES = ("integer", "floating", "mixed-integer-float", "decimal")
 
-def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, IntArray]:
-    """The sorted classes, and each row's position among them."""
+
+def task_of(y: Any) -> Literal["classification", "regression"]:
+    """Whole numbers are classes unless that is plainly a misreading."""
+    values = pd.Series(_as_labels(y, warn=False)).dropna()
+    if pd.api.types.infer_dtype(values) not in _NUMERIC_TYPES:
+        return "classification"
+    levels, counts = np.unique(values.to_numpy(float), return_counts=True)
+    if (levels != np.round(levels)).any() or _are_too_many(len(levels), len(values)):
+        return "regression"
+    if len(levels) <= _MOST_PLAIN_CODES:
+        return "classification"
+    return "regression" if _look_measured(counts) else "classification"
+
+
+def _look_measured(counts: IntArray) -> bool:
+    """Whether the values thin out as measurements do, down to a row or two at one end.
+
+    Codes can be rare too, but a rare one is no likelier beside another than beside a common one.
+    """
+    logs = np.log(counts)
+    n_end = max(3, len(counts) // 10)
+    thinnest_end = min(np.median(counts[:n_end]), np.median(counts[-n_end:]))
+    if thinnest_end > max(3, counts.max() / 20):
+        return False
+    # For counts in no order, neighbours differ by twice the variance.
+    is_smooth = np.mean(np.diff(logs) ** 2) < 1.4 * logs.var()
+    return bool(is_smooth or np.median(counts) <= 4)
+
+
+def encode_numbers(y: Any, n_rows: int) -> FloatArray:
+    given = pd.Series(_one_for_each_row(y, n_rows))
+    if given.dtype.kind in "cmM":
+        raise ValueError(f"Unknown label type: {given.dtype}. Convert y to plain numbers.")
+    numbers = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
+    if (bad := np.flatnonzero(~(np.abs(numbers) <= _MAX_OUTCOME))).size:
+        value = given.iloc[bad[0]]
+        if pd.isna(value):
+            fault = "has no value (it contains NaN or None)"
+        elif np.isnan(numbers[bad[0]]):
+            fault = f"must hold numbers, but has text such as {value!r}"
+        else:
+            fault = f"contains infinity, or a number beyond {_MAX_OUTCOME:g},"
+        raise ValueError(
+            f"y {fault} in {len(bad):,} of its rows, first at row {bad[0]}. "
+            "Correct those rows or drop them."
+        )
+    _check_varies(numbers)
+    return numbers
+
+
+def _check_varies(numbers: FloatArray) -> None:
+    if numbers.min() == numbers.max():
+        rows = "its 1 sample" if len(numbers) == 1 else "every row that counts"
+        raise ValueError(
+            f"The target is constant: it is {numbers[0]:g} in {rows}, so there is nothing to "
+            "predict. Choose another target."
+        )
+
+
+def _one_for_each_row(y: Any, n_rows: int) -> np.ndarray:
     labels = _as_labels(y)
     if len(labels) != n_rows:
         raise ValueError(
             f"X has {n_rows:,} rows but y has {len(labels):,} labels: "
             "the numbers of samples are inconsistent."
         )
+    return labels
+
+
+def encode_labels(y: Any, n_rows: int, for_numbers: str = "") -> tuple[np.ndarray, IntArray]:
+    """The sorted classes, and each row's position among them. ``for_numbers`` is advice."""
+    labels = _one_for_each_row(y, n_rows)
     codes, classes = pd.factorize(labels, sort=True)
     if (unlabelled := np.flatnonzero(codes < 0)).size:
         raise ValueError(
@@ -25,11 +93,11 @@ def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, IntArray]:
             f"at row {unlabelled[0]}. Label those rows or drop them."
         )
     classes = _with_plain_type(classes)
-    _check_classes(classes, n_rows)
+    _check_classes(classes, n_rows, for_numbers)
     return classes, codes
 
 
-def _as_labels(y: Any) -> np.ndarray:
+def _as_labels(y: Any, warn: bool = True) -> np.ndarray:
     if isinstance(y, str):
         raise ValueError(f"y must hold the labels, not name their column. Pass X.pop({y!r}).")
     if isinstance(y, pd.Series) and not y.hasnans:
@@ -41,7 +109,7 @@ def _as_labels(y: Any) -> np.ndarray:
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
         # Among text, NumPy would turn a missing label into the class "nan".
         labels = np.asarray(y, dtype=object)
-    return column_or_1d(labels, warn=True)
+    return column_or_1d(labels, warn=warn)
 
 
 def _with_plain_type(classes: np.ndarray) -> np.ndarray:
@@ -57,7 +125,7 @@ def _with_plain_type(classes: np.ndarray) -> np.ndarray:
     return plain
 
 
-def _check_classes(classes: np.ndarray, n_rows: int) -> None:
+def _check_classes(classes: np.ndarray, n_rows: int, for_numbers: str) -> None:
     if classes.dtype.kind not in "biufUO":
         raise ValueError(f"Unknown label type: {classes.dtype}. Use text or whole numbers.")
     if classes.dtype.kind == "f":
@@ -66,27 +134,39 @@ def _check_classes(classes: np.ndarray, n_rows: int) -> None:
         if (fractions := classes[classes != np.round(classes)]).size:
             raise ValueError(
                 f"Unknown label type: the target is continuous, with values such as "
-                f"{fractions[0]:g}. evofeat needs classes: choose another target, or cut this "
-                "one into ranges."
+                f"{fractions[0]:g}. {for_numbers or 'Choose a target that has classes.'}"
             )
     if len(classes) == 1:
         raise ValueError(
             f"The target has only one class, {classes.tolist()[0]!r}. At least two are needed."
         )
-    if len(classes) > MAX_CLASSES or len(classes) > max(20, n_rows // 2):
+    if _are_too_many(len(classes), n_rows):
         raise ValueError(
             f"The target has {len(classes):,} different values in {n_rows:,} rows, so it looks "
             f"continuous or like an identifier. evofeat needs at most {MAX_CLASSES:,} classes, "
             "of two rows or more on average: choose another target, or cut this one into ranges."
+            + (f" {for_numbers}" if classes.dtype.kind in "iuf" else "")
         )
 
 
+def _are_too_many(n_classes: int, n_rows: int) -> bool:
+    return n_classes > min(MAX_CLASSES, max(_MOST_PLAIN_CODES, n_rows // 2))
+
+
 def row_weights(
-    sample_weight: Any, class_weight: Any, classes: np.ndarray, codes: IntArray
+    sample_weight: Any, class_weight: Any, classes: np.ndarray, codes: np.ndarray
 ) -> FloatArray:
     """Each row's weight, scaled so that the largest is 1."""
     weights = _checked_sample_weight(sample_weight, len(codes))
     weights = _rescaled(weights)
+    if not len(classes):
+        if class_weight is not None:
+            raise ValueError(
+                "class_weight is for classes, but the target is taken as numbers. Leave it out, "
+                "or pass task='classification'."
+            )
+        _check_varies(codes[weights > 0])
+        return weights
     if class_weight == "balanced":
         totals = np.bincount(codes, weights)
         weights = weights / np.where(totals > 0, totals, 1)[codes]

@@ -6,16 +6,13 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit, softmax
 
 from evofeat.formula import Formula
 from evofeat.formula.arithmetic import multiply
+from evofeat.methods.losses import FloatArray, IntArray, LogLoss, Loss
 from evofeat.table import Schema, Table, leaf_label
-
-FloatArray = NDArray[np.float64]
-IntArray = NDArray[np.intp]
 
 MAX_CLASSES = 1_000
 RANGE_DIGITS = 5
@@ -41,13 +38,11 @@ def _round(bound: float, direction: str) -> float:
 
 
 class Head(NamedTuple):
-    """A logistic model on the terms, with one row of weights for each score.
-
-    A single score is the log-odds of the second class; several go through softmax.
-    """
+    """A linear model on the terms, with one row of weights for each of the loss's scores."""
 
     weights: tuple[tuple[float, ...], ...]
     intercepts: tuple[float, ...]
+    loss: Loss = LogLoss()
 
     @np.errstate(over="ignore")
     def scores(self, values: FloatArray) -> FloatArray:
@@ -62,6 +57,10 @@ class Head(NamedTuple):
         if len(self.intercepts) == 1:
             return expit(np.hstack([-scores, scores]))
         return softmax(scores, axis=1)
+
+    def numbers(self, values: FloatArray) -> FloatArray:
+        """The predictions of a model for numbers."""
+        return self.loss.means(self.scores(values)[:, 0])
 
     def winners(self, values: FloatArray) -> IntArray:
         """The position of each row's predicted class; the first among equals."""
@@ -151,6 +150,8 @@ class Model:
         if self.head is not None and self.classes is not None:
             probabilities = self.head.probabilities(values)
             predictions = self.classes[self.head.winners(values)]
+        elif self.head is not None:
+            predictions = self.head.numbers(values)
         read = self.used_columns if self.terms else []
         n_clipped = np.count_nonzero(values != unclipped, axis=0).tolist()
         return Applied(

@@ -97,6 +97,7 @@ SHARED_RULES: dict[str, Rule] = {
     "max_size": whole(1, 255),
     "n_features_to_select": optional(whole(1)),
     "keep_original": flag,
+    "task": one_of("auto", "classification", "regression"),
     "class_weight": optional(
         either(one_of("balanced"), Rule(_is_class_weights, "a dict of weights of at least 0"))
     ),

@@ -4,12 +4,13 @@ from typing import Any, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-import evofeat
 from evofeat.methods.model import model_of
 from evofeat.methods.parameters import Unsaved, check_parameters
 from evofeat.model_file.document import FORMAT, VERSION, Document
 from evofeat.model_file.models import model_fields, model_in
+from evofeat.model_file.registry import estimator_class
 from evofeat.model_file.values import decode, encode, is_our_estimator
+from evofeat.version import __version__
 
 _ONE_FOR_EACH_COLUMN = ("scores_", "ranking_")
 
@@ -24,20 +25,21 @@ def to_document(estimator: Any) -> Document:
         )
     parameters = estimator.get_params(deep=False)
     _check_parameters(parameters, kind)
+    attributes = {name: getattr(estimator, name) for name in _attribute_types(kind)}
     return Document(
         format=FORMAT,
         version=VERSION,
-        written_by=f"evofeat {evofeat.__version__}",
+        written_by=f"evofeat {__version__}",
         estimator=kind.__name__,
         parameters={name: encode(value) for name, value in parameters.items()},
-        attributes={name: encode(getattr(estimator, name)) for name in _attribute_types(kind)},
+        attributes={name: encode(value) for name, value in attributes.items()},
         **model_fields(model),
     )
 
 
 def from_document(document: Document) -> Any:
     model = model_in(document)
-    estimator = getattr(evofeat, document.estimator)()
+    estimator = estimator_class(document.estimator)()
 
     parameters = _decoded(document.parameters, "parameters")
     if unknown := parameters.keys() - estimator.get_params(deep=False).keys():
@@ -48,7 +50,7 @@ def from_document(document: Document) -> Any:
     attributes = _decoded(document.attributes, "attributes")
     _check_attributes(attributes, type(estimator), len(model.schema.columns))
     vars(estimator).update(attributes)
-    estimator._adopt(model)
+    estimator._take(model)
     return estimator
 
 

@@ -11,6 +11,7 @@ from evofeat.atomic import StrPath, atomic_write
 from evofeat.methods.model import Model
 from evofeat.model_file.document import FORMAT, VERSION, Document
 from evofeat.model_file.estimators import from_document, to_document
+from evofeat.model_file.migrations import migrated
 from evofeat.model_file.models import model_in
 
 T = TypeVar("T")
@@ -52,7 +53,7 @@ def _open(path: StrPath, build: Callable[[Document], T]) -> T:
     fields = _parse(_read(Path(path)), path)
     _check_version(fields, path)
     try:
-        return build(Document.model_validate(fields))
+        return build(Document.model_validate(migrated(fields)))
     except ValueError as error:
         raise ValueError(f"{path} is not a valid model: {_reason(error)}. {_REMEDY}") from None
 

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from evofeat.formula import Formula, Leaf, leaves
+from evofeat.methods.losses import NUMERIC_LOSSES, LogLoss
 from evofeat.methods.model import Head, Model, Term
+from evofeat.model_file.columns import column_fields, column_in
 from evofeat.model_file.document import ClassFields, Document, HeadFields, TermFields
 from evofeat.model_file.registry import ESTIMATORS
 from evofeat.model_file.values import dtype_name, typed_array
-from evofeat.table import Column, Schema
+from evofeat.table import Schema
 
 
 def model_fields(model: Model) -> dict[str, Any]:
@@ -24,23 +26,19 @@ def model_fields(model: Model) -> dict[str, Any]:
         "decimal": model.decimal,
         "date_order": model.date_order,
         "named_columns": model.schema.named,
-        "columns": [_column_fields(column) for column in model.schema.columns],
+        "columns": [column_fields(column) for column in model.schema.columns],
     }
     if model.head is not None:
-        weights, intercepts = model.head
-        fields["head"] = {"weights": list(map(list, weights)), "intercepts": list(intercepts)}
+        fields["head"] = {
+            "loss": model.head.loss.name,
+            "weights": list(map(list, model.head.weights)),
+            "intercepts": list(model.head.intercepts),
+        }
     if model.classes is not None:
         fields["classes"] = {"dtype": dtype_name(model.classes), "labels": model.classes.tolist()}
     if model.selected is not None:
         fields["selected"] = list(model.selected)
     return fields
-
-
-def _column_fields(column: Column) -> dict[str, Any]:
-    return {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in column._asdict().items()
-    }
 
 
 def model_in(document: Document) -> Model:
@@ -58,7 +56,9 @@ def _check_kind(document: Document) -> None:
     if (kind := ESTIMATORS.get(document.estimator)) is None:
         raise ValueError(f"evofeat has no estimator {document.estimator!r}")
     is_as_expected = {
-        "head": (document.head is not None) == (kind == "classifier"),
+        "head": (document.head is not None) == (kind in ("classifier", "regressor")),
+        "classes": kind not in ("classifier", "regressor")
+        or (document.classes is not None) == (kind == "classifier"),
         "selected": (document.selected is not None) == (kind == "selector"),
         "terms": not document.terms or kind != "selector",
         "keeps_columns": not document.keeps_columns or kind == "transformer",
@@ -69,19 +69,7 @@ def _check_kind(document: Document) -> None:
 
 
 def _schema(document: Document) -> Schema:
-    columns = tuple(
-        Column(
-            c.name,
-            c.kind,
-            c.fill,
-            c.has_gaps,
-            tuple(c.categories),
-            tuple(c.rare_categories),
-            c.set_aside,
-        )
-        for c in document.columns
-    )
-    schema = Schema(columns, document.named_columns)
+    schema = Schema(tuple(map(column_in, document.columns)), document.named_columns)
     for position, name in enumerate(schema.names):
         if schema.positions[name] != position:
             raise ValueError(f"two columns are named {name!r}")
@@ -115,15 +103,15 @@ def _classes(fields: ClassFields) -> np.ndarray:
 
 
 def _head(fields: HeadFields, n_terms: int, classes: np.ndarray | None) -> Head:
-    if classes is None:
-        raise ValueError("it has a 'head' but no 'classes'")
-    n_scores = 1 if len(classes) == 2 else len(classes)
+    loss = NUMERIC_LOSSES.get(fields.loss) if classes is None else LogLoss(len(classes))
+    if loss is None or loss.name != fields.loss:
+        raise ValueError(f"the loss {fields.loss!r} does not suit its 'classes'")
+    n_scores = loss.n_scores
     if len(fields.intercepts) != n_scores or list(map(len, fields.weights)) != [n_terms] * n_scores:
         raise ValueError(
-            f"for {len(classes)} classes, 'head' needs {n_scores} intercepts and as many rows "
-            f"of {n_terms} weights"
+            f"'head' needs {n_scores} intercepts and as many rows of {n_terms} weights"
         )
-    return Head(tuple(map(tuple, fields.weights)), tuple(fields.intercepts))
+    return Head(tuple(map(tuple, fields.weights)), tuple(fields.intercepts), loss)
 
 
 def _selected(positions: list[int], schema: Schema) -> tuple[int, ...]:

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-import evofeat
 from evofeat.formula import Formula
 from evofeat.methods.parameters import Unsaved
-from evofeat.model_file.registry import ESTIMATORS, RECORDS
+from evofeat.model_file.registry import ESTIMATORS, RECORDS, estimator_class
 
 MAX_NESTING = 16
 MAX_TEXT_ARRAY_CHARACTERS = 50_000_000
@@ -55,7 +54,7 @@ def _encode_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def is_our_estimator(value: Any) -> bool:
     name = type(value).__name__
-    return name in ESTIMATORS and type(value) is getattr(evofeat, name)
+    return name in ESTIMATORS and type(value) is estimator_class(name)
 
 
 def decode(value: Any, depth: int = 0) -> Any:
@@ -89,7 +88,7 @@ def _decode_tagged(tag: str, content: Any, depth: int) -> Any:
         case "unsaved", str():
             return Unsaved(content)
         case _, dict() if tag in RECORDS or tag in ESTIMATORS:
-            kind = RECORDS[tag] if tag in RECORDS else getattr(evofeat, tag)
+            kind = RECORDS[tag] if tag in RECORDS else estimator_class(tag)
             return kind(**{name: decode(item, depth) for name, item in content.items()})
     raise ValueError(f"{tag!r} is not a known type, or its contents do not fit it")
 

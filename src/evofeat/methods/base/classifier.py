@@ -33,6 +33,7 @@ class BaseClassifier(ClassifierMixin, BaseSearch):
         head = Head(
             weights=tuple(map(tuple, np.asarray(weights, dtype=float).tolist())),
             intercepts=tuple(np.asarray(intercepts, dtype=float).tolist()),
+            loss=problem.loss,
         )
         table = problem.table
         return Model(table.schema, as_terms(terms, table), head=head, classes=problem.classes)

@@ -11,12 +11,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from evofeat.engine import Control
-from evofeat.errors import LeakWarning, NothingFoundWarning
+from evofeat.errors import EvofeatWarning, LeakWarning, NothingFoundWarning
 from evofeat.formula import Formula
 from evofeat.methods.base.blas import single_threaded_blas
+from evofeat.methods.base.frozen import REFUSAL, frozen
 from evofeat.methods.base.problem import Problem
 from evofeat.methods.base.verbose import ProgressPrinter
-from evofeat.methods.labels import encode_labels, row_weights
+from evofeat.methods.labels import encode_labels, encode_numbers, row_weights, task_of
 from evofeat.methods.model import Model, Term, model_of
 from evofeat.methods.parameters import Rule, check_parameters, random_generator
 from evofeat.methods.printing import describe, describe_html
@@ -31,6 +32,12 @@ class BaseSearch(BaseEstimator, ABC):
 
     _rules: ClassVar[dict[str, Rule]] = {}
     _if_nothing_found: ClassVar[str]
+    _task: ClassVar[str] = "classification"
+    """Unless there is a parameter ``task``."""
+    _for_numbers: ClassVar[str] = (
+        "This method is for classes. For numbers, use FormulaRegressor, or FormulaFeatures or "
+        "FormulaSelector with task='regression'."
+    )
 
     set_aside_: list[SetAside]
 
@@ -66,7 +73,7 @@ class BaseSearch(BaseEstimator, ABC):
         self._warn_of_leaks(problem)
         with single_threaded_blas():
             found = self._search(problem)
-        self._adopt(self._build(found, problem))
+        self._take(self._build(found, problem))
         if printer:
             printer.say("stopped early" if control.expired else "done")
         self._warn_if_nothing_found(problem)
@@ -78,22 +85,57 @@ class BaseSearch(BaseEstimator, ABC):
         validate_data(self, source.data, y, skip_check_array=True)
         classes, codes, weights = np.empty(0), np.empty(0, np.intp), np.ones(source.n_rows)
         if self._needs_labels():
-            classes, codes = encode_labels(y, source.n_rows)
+            classes, codes = self._encoded(y, source.n_rows)
             weights = row_weights(sample_weight, parameters.get("class_weight"), classes, codes)
         if not weights.all():
             # A row with no weight must not shape the fills, categories or ranges either.
             rows = np.flatnonzero(weights)
-            present, codes = np.unique(codes[rows], return_inverse=True)
-            source, classes, weights = source.take(rows), classes[present], weights[rows]
+            source, codes, weights = source.take(rows), codes[rows], weights[rows]
+            if len(classes):
+                present, codes = np.unique(codes, return_inverse=True)
+                classes = classes[present]
         table = Table.learn(
             source, parameters["categorical_features"], parameters["never_set_aside"]
         )
         rng = random_generator(parameters["random_state"])
         return Problem(table, codes, classes, weights / weights.mean(), control, rng)
 
-    def _adopt(self, model: Model) -> None:
-        """Take a model, newly fitted or loaded, and set the attributes that follow from it."""
+    def _encoded(self, y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+        """The classes and each row's position among them, or no classes and the numbers."""
+        task = getattr(self, "task", self._task)
+        if (task_of(y) if task == "auto" else task) == "regression":
+            return np.empty(0), encode_numbers(y, n_rows)
+        classes, codes = encode_labels(y, n_rows, self._for_numbers)
+        if task_of(y) == "regression":
+            _warn(
+                f"The {len(classes):,} classes of the target look like measurements. "
+                f"{self._for_numbers}",
+                EvofeatWarning,
+                depth=2,
+            )
+        return classes, codes
+
+    def _take(self, model: Model) -> None:
+        """Become fitted, with a model that was just found or loaded."""
+        self.__dict__.pop("_model", None)
+        self._adopt(model)
         self._model = model
+        self._freeze()
+
+    def _freeze(self) -> None:
+        vars(self).update({k: frozen(v) for k, v in vars(self).items() if _is_fitted_name(k)})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._freeze()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if _is_fitted_name(name) and name in vars(self) and self.__sklearn_is_fitted__():
+            raise AttributeError(f"Cannot set {name}. {REFUSAL}")
+        super().__setattr__(name, value)
+
+    def _adopt(self, model: Model) -> None:
+        """Set the attributes that follow from the model."""
         self.n_features_in_ = len(model.schema.columns)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, dtype=object)
@@ -121,7 +163,7 @@ class BaseSearch(BaseEstimator, ABC):
         return names
 
     def _warn_of_leaks(self, problem: Problem) -> None:
-        names = leaking_columns(problem.table, problem.y) if len(problem.y) else []
+        names = leaking_columns(problem.table, problem.y) if len(problem.classes) else []
         if names:
             more = f" (and {len(names) - 3:,} more)" if len(names) > 3 else ""
             subject = "Column" if len(names) == 1 else "Each of the columns"
@@ -188,5 +230,9 @@ def as_terms(found: Sequence[Formula | Term], table: Table) -> tuple[Term, ...]:
     )
 
 
-def _warn(message: str, category: type[Warning]) -> None:
-    warnings.warn(message, category, stacklevel=_USER_FRAME)
+def _is_fitted_name(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
+
+
+def _warn(message: str, category: type[Warning], depth: int = 1) -> None:
+    warnings.warn(message, category, stacklevel=_USER_FRAME + depth - 1)

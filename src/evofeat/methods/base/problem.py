@@ -5,22 +5,31 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.engine import Control
-from evofeat.methods.model import FloatArray, IntArray
+from evofeat.methods.losses import FloatArray, LogLoss, Loss, Outcome, SquaredError
 from evofeat.table import Table
 
 
 @dataclass(frozen=True)
 class Problem:
-    """What a search starts from. Without labels, ``y`` and ``classes`` are empty."""
+    """What a search starts from. Without an outcome, ``y`` and ``classes`` are empty."""
 
     table: Table
-    y: IntArray
-    """Each row's position in ``classes``. Every class has at least one row."""
+    y: np.ndarray
+    """Each row's number, or its position in ``classes``, of which each has at least one row."""
     classes: np.ndarray
+    """Empty for numbers."""
     weights: FloatArray
     """Positive, with a mean of 1."""
     control: Control
     rng: np.random.Generator
+
+    @property
+    def loss(self) -> Loss:
+        return LogLoss(len(self.classes)) if len(self.classes) else SquaredError()
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(self.y, self.weights, self.loss)
 
     def seeds(self, count: int) -> list[int]:
         """One seed for each run, drawn before the runs are shared out."""

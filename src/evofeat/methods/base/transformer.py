@@ -28,7 +28,7 @@ class BaseTransformer(TransformerMixin, BaseSearch):
             table.schema,
             terms=as_terms(found, table) if table.in_use.any() else (),
             keeps_columns=bool(getattr(self, "keep_original", False)),
-            classes=problem.classes,
+            classes=problem.classes if len(problem.classes) else None,
         )
 
     def _adopt(self, model: Model) -> None:
