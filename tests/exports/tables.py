@@ -16,6 +16,10 @@ FORMULAS = [
     "if(select - 2 > 0, 1, 2) / 4 + (code == 3) - is_missing(code)",
     "slog(`größe (m)` / 1e9) * 1e9 + sqrt(select) + max(min(select, 1), abs(`a\\nb`))",
     "0.31 * select - 1.7 * `größe (m)` + 0.004 * since",
+    'max(select / max(`größe (m)`, 1) - 0.8, 0) * (`from city` not in ("O\'Fallon", "100%; --"))',
+    '(hour(since) > 14) * (since <= date("2021-06-01 12:30:00")) + (not is_missing(member))',
+    "weekday(since) + day(since) / 32 + month(since) / 512 - (year(since) >= 2021)",
+    'lookup(`from city`, "O\'Fallon": 0.5, missing: 3, else: -1) * pi() + (code in (1, 3))',
 ]
 
 

@@ -8,25 +8,46 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from evofeat import Formula, engine, export
-from evofeat.formula import OPERATORS, apply, column, equals, from_prefix, mathml, simplify
+from evofeat.formula import (
+    EVOLVABLE,
+    OPERATORS,
+    apply,
+    column,
+    constant,
+    equals,
+    from_prefix,
+    mathml,
+    simplify,
+)
 from tests.exports.running import python_module, transformer
-from tests.formula.strategies import EVERYDAY, EXTREME, NAMES, random_program, rows
+from tests.formula.strategies import (
+    EVERYDAY,
+    EXACT,
+    EXPONENTS,
+    EXTREME,
+    INEXACT,
+    NAMES,
+    random_program,
+    rows,
+)
 
 LEAVES = [column(name) for name in NAMES]
 ORDINARY = pd.DataFrame(rows(EVERYDAY, 60))
 HARSH = pd.DataFrame(rows(EVERYDAY[:5] + EXTREME, 120))
 HARSH_CONSTANTS = [0.0, 1.0, -0.3, 2.5, 1e302, -1e-300, 1e-30, 1e30]
-# Libraries differ in a logarithm's last digit, which a later subtraction can magnify at will.
-# So the logarithm is tested as the last operator, and the others in any arrangement.
-EXACT = tuple(name for name in OPERATORS if name != "log")
 
 
 @st.composite
-def programs(draw, constants):
+def programs(draw, constants, among=tuple(OPERATORS)):
+    """The exact operators in any arrangement, and each of the others as the last one."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     depth = draw(st.integers(1, 5))
-    drawn = [random_program(rng, depth, constants=constants, operators=EXACT) for _ in range(8)]
-    return [*drawn, ("log", *drawn[0])]
+    exact = [name for name in EXACT if name in among]
+    drawn = [random_program(rng, depth, constants=constants, operators=exact) for _ in range(6)]
+    for last in rng.choice([name for name in INEXACT if name in among], 2).tolist():
+        exponent = [float(rng.choice(EXPONENTS))] if last == "pow" else []
+        drawn.append((last, *drawn[0], *exponent))
+    return drawn
 
 
 def by_numpy(formulas, X):
@@ -37,7 +58,7 @@ def by_engine(drawn, X):
     return engine.outputs(engine.Matrix(X.to_numpy(), exact=True), drawn).T
 
 
-@given(programs(EVERYDAY))
+@given(programs(EVERYDAY, among=engine.ARITY))
 def test_the_engine_agrees_with_numpy(drawn):
     formulas = [from_prefix(program, LEAVES) for program in drawn]
     assert_allclose(by_engine(drawn, ORDINARY), by_numpy(formulas, ORDINARY), rtol=1e-12)
@@ -86,17 +107,18 @@ def test_any_name_and_value_stay_text(database, name, value):
 
 
 def test_the_engine_and_formulas_have_the_same_operators():
-    assert {name: operator.arity for name, operator in OPERATORS.items()} == engine.ARITY
+    assert engine.ARITY.items() <= {name: OPERATORS[name].arity for name in EVOLVABLE}.items()
 
 
 @pytest.mark.parametrize("name", OPERATORS)
 def test_no_layer_misses_an_operator(database, name):
     arity = OPERATORS[name].arity
-    formula = apply(name, *LEAVES[:arity])
+    formula = apply(name, *([LEAVES[0], constant(-3)] if name == "pow" else LEAVES[:arity]))
     model, expected = transformer(ORDINARY, [formula]), by_numpy([formula], ORDINARY)
     database.load(ORDINARY)
     assert_allclose(database.run(model).to_numpy(float), expected, rtol=1e-12)
-    assert_allclose(by_engine([(name, *range(arity))], ORDINARY), expected, rtol=1e-12)
+    if name in engine.ARITY:
+        assert_allclose(by_engine([(name, *range(arity))], ORDINARY), expected, rtol=1e-12)
     assert_array_equal(python_module(model)["transform"](ORDINARY), expected)
     assert simplify(Formula.parse(str(formula))) == formula
     assert {str(symbol) for symbol in formula.to_sympy().free_symbols} == set(formula.columns)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 
 from evofeat import Formula
-from evofeat.formula import MAX_DEPTH, MAX_SIZE, apply, column, postfix, weighted_sum
+from evofeat.formula import MAX_DEPTH, MAX_SIZE, apply, column, postfix, split, weighted_sum
 from evofeat.formula.lexer import MAX_TEXT_LENGTH, Words
 from tests.formula.strategies import named_anyhow
 
@@ -15,7 +15,13 @@ def test_what_is_printed_parses_to_the_same_formula(formula):
     text = str(formula)
     assert text.isprintable()
     assert Formula.parse(text) == formula
-    assert pickle.loads(pickle.dumps(formula)) == formula
+    assert str(Formula.parse(text)) == str(pickle.loads(pickle.dumps(formula))) == text
+
+
+@given(named_anyhow)
+def test_a_formula_is_its_root_applied_to_its_operands(formula):
+    operator, operands = split(formula)
+    assert str(apply(operator, *operands)) == str(formula) if operator else formula.size == 1
 
 
 def without_each_pair_of_brackets(text):
@@ -51,6 +57,14 @@ def test_every_bracket_is_needed(formula):
         ("1.50e+00*`a`", "1.5 * a"),
         ('(sex=="f")*`height (m)`', '(sex == "f") * `height (m)`'),
         ("if(a-b>0,min(a,b),is_missing(größe))", "if(a - b > 0, min(a, b), is_missing(größe))"),
+        ("a**(1/4)*b^(-1)*c^2.0", "a^0.25 * b^-1 * c^2"),
+        ("(hour(at)>14)*(x<=3.5)", "(hour(at) > 14) * (x <= 3.5)"),
+        ('(a in ("x",))*(b not in (1,2,1))', '(a == "x") * (b not in (1, 2))'),
+        ("(not is_missing(not))*(in!=1)", "(not is_missing(not)) * (in != 1)"),
+        ('at>date("2024-03-31T02:00+02:00")', 'at > date("2024-03-31")'),
+        ("pi*pi()*3.141592653589793", "pi * pi() * 3.141592653589793"),
+        ('lookup(a,"x":-1,missing:2,else:0)', 'lookup(a, "x": -1, missing: 2, else: 0)'),
+        ("if(a>=1,b,c)", "if((a >= 1) > 0, b, c)"),
         ("code == 9007199254740993", "code == 9007199254740993"),
     ],
 )
@@ -67,8 +81,17 @@ def test_printing_is_canonical(written, printed):
         ("petal width", "needs backticks"),
         ("a.b", "in backticks"),
         ("`a", "never closed"),
-        ("exp(a)", "the functions are abs, if"),
-        ("a^3", "expected '2'"),
+        ("tan(a)", "the functions are abs, cos"),
+        ("a^b", r"character 3 \(b\): an exponent is a number"),
+        ("a^(1/0)", "divides by zero"),
+        ("1 < a < 3", "character 7 .*needs brackets"),
+        ('a in ("x") * 2', "needs brackets"),
+        ('a not ("x")', "expected 'in'"),
+        ("a in ()", "character 7 .*expected a number, or text"),
+        ("if(a, b, c)", "expected a comparison"),
+        ('date("31/03/2024")', 'character 6 .*expected "2024-03-31"'),
+        ('lookup(a, "x": 1)', "a lookup is written"),
+        ('lookup(a, "x": 1, "x": 2, else: 0)', "character 19 .*listed twice"),
         ("1e999", "too large"),
         ('a + b == "x"', "compares one column"),
         (r"`a\q`", "unknown escape"),

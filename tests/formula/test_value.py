@@ -11,8 +11,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from evofeat import Formula
-from evofeat.formula import LARGEST, column, from_prefix, mathml
-from tests.formula.strategies import EVERYDAY, EXTREME, NAMES, named_anyhow, random_program, rows
+from evofeat.formula import EVOLVABLE, LARGEST, column, from_prefix, mathml
+from tests.formula.strategies import (
+    EVERYDAY,
+    EXACT,
+    EXPONENTS,
+    EXTREME,
+    INEXACT,
+    NAMES,
+    named_anyhow,
+    random_program,
+    rows,
+)
 
 LEAVES = [column(name) for name in NAMES]
 BY_HAND = {
@@ -27,7 +37,37 @@ BY_HAND = {
     "sqrt": lambda next_: math.sqrt(abs(next_())),
     "log": lambda next_: math.copysign(np.log1p(abs(a := next_())), a),
     "if": lambda next_: choice(next_(), next_(), next_()),
+    "exp": lambda next_: 0.0 if (a := next_()) < math.log(1e-307) else held(math.exp(min(a, 700))),
+    "ln": lambda next_: math.log(max(next_(), 1e-307)),
+    "sin": lambda next_: math.sin(next_()),
+    "cos": lambda next_: math.cos(next_()),
+    "tanh": lambda next_: math.tanh(next_()),
+    "pow": lambda next_: raised(next_(), next_()),
+    "gt": lambda next_: float(next_() > next_()),
+    "ge": lambda next_: float(next_() >= next_()),
+    "lt": lambda next_: float(next_() < next_()),
+    "le": lambda next_: float(next_() <= next_()),
+    "hour": lambda next_: float(moment(next_()).hour),
+    "weekday": lambda next_: float(moment(next_()).weekday()),
+    "day": lambda next_: float(moment(next_()).day),
+    "month": lambda next_: float(moment(next_()).month),
+    "year": lambda next_: float(moment(next_()).year),
 }
+
+
+def raised(a, exponent):
+    if a == 0:
+        return float(exponent == 0)
+    try:
+        size = abs(a) ** exponent
+    except OverflowError:
+        size = math.inf
+    return held(math.copysign(size, a) if exponent % 2 == 1 else size)
+
+
+def moment(days):
+    since = datetime.timedelta(days=min(max(days, -719_162), 2_932_896.999), microseconds=360)
+    return datetime.datetime(1970, 1, 1) + since
 
 
 def held(number):
@@ -58,8 +98,10 @@ def test_numpy_matches_arithmetic_by_hand_and_stays_finite():
     rng = np.random.default_rng(0)
     X = rows(EVERYDAY + EXTREME, 40)
     as_rows = np.column_stack(list(X.values())).tolist()
-    for _ in range(200):
-        program = random_program(rng, 4)
+    for last in INEXACT * 40:
+        program = (last, *random_program(rng, 4, operators=EXACT))
+        program += (float(rng.choice(EXPONENTS)),) if last == "pow" else ()
+        program = program if rng.random() < 0.5 else random_program(rng, 4, operators=EXACT)
         values = from_prefix(program, LEAVES)(X)
         assert np.isfinite(values).all()
         assert_allclose(values, [by_hand(program, row) for row in as_rows], rtol=1e-12)
@@ -102,6 +144,24 @@ def test_gaps_categories_and_dates():
     assert_array_equal(Formula.parse("is_missing(n) + is_missing(city)")(X), [0, 2, 0])
     assert_array_equal(Formula.parse('(city == "Oslo") + 2 * (n == 3)')(X), [1, 0, 2])
     assert_array_equal(Formula.parse("day")(X), [10, np.nan, -1])
+    for text, expected in {
+        'city != "Oslo"': [0, 1, 1],
+        'city in ("Oslo", "oslo")': [1, 0, 1],
+        "n not in (1, 2)": [0, 1, 1],
+        "not is_missing(city)": [1, 0, 1],
+        'lookup(city, "oslo": 2.5, missing: 4, else: -1)': [-1, 4, 2.5],
+        'day >= date("1970-01-11")': [1, np.nan, 0],
+        "100 * month(day) + day(day)": [111, np.nan, 1231],
+    }.items():
+        assert_array_equal(Formula.parse(text)(X), expected, err_msg=text)
+
+
+@pytest.mark.parametrize("part", ["hour", "weekday", "day", "month", "year"])
+def test_parts_of_a_date_are_right_on_the_hour_and_just_before(part):
+    hours = pd.Series(pd.date_range("1890-01-01", "2110-01-01", freq="173h"))
+    at = pd.concat([hours, hours - pd.Timedelta("1ms")])
+    expected = getattr(at.dt, part.replace("weekday", "day_of_week"))
+    assert_array_equal(Formula.parse(f"{part}(at)")({"at": at}), expected)
 
 
 @pytest.mark.parametrize(
@@ -139,8 +199,9 @@ def test_sympy_computes_the_same():
     rng = np.random.default_rng(0)
     X = rows([0.0, 1.0, -2.0, 0.5, 4.0], 6)
     symbols = sympy.symbols(NAMES, real=True)
+    operators = [*(name for name in EVOLVABLE if name != "exp"), "pow", "gt", "le"]
     for _ in range(60):
-        formula = from_prefix(random_program(rng, 3, constants=[0.0, 2.0, -0.5]), LEAVES)
+        formula = from_prefix(random_program(rng, 3, 3, [0.0, 2.0, -0.5], operators), LEAVES)
         expression = formula.to_sympy()
         found = [
             float(expression.subs(dict(zip(symbols, map(sympy.Rational, row), strict=True))))

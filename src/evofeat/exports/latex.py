@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from evofeat.formula import Formula, fold, latex_number, latex_text, leaves
+from evofeat.formula import Formula, latex_number, latex_text, leaves, operators_in
 from evofeat.formula.latex import latex_terms
+from evofeat.formula.operators import COMPARISONS
 from evofeat.methods.model import Head, Model, Term
 
 # In characters of source, of which about half are commands that take no room.
@@ -12,6 +13,8 @@ _LINE_LENGTH = 130
 _DEFINITIONS = {
     "div": "A quotient is $0$ where its divisor is $0$.",
     "log": r"$\operatorname{slog}(a) = \operatorname{sign}(a) \ln(1 + |a|)$.",
+    "pow": "A fractional power is that of the absolute value, and $0$ to a negative power is $0$.",
+    "weekday": "Weekdays count from $0$ for Monday.",
 }
 
 
@@ -39,11 +42,10 @@ def _formulas(model: Model) -> list[str]:
 
 
 def _notes(formulas: list[Formula]) -> list[str]:
-    used: set[str] = set()
-    for formula in formulas:
-        fold(formula, lambda _: None, lambda _: None, lambda operator, _: used.add(operator))
+    used = set().union(*map(operators_in, formulas))
     notes = [note for operator, note in _DEFINITIONS.items() if operator in used]
-    if any(leaf.kind != "number" for formula in formulas for leaf in leaves(formula)):
+    tests_a_column = any(leaf.kind != "number" for formula in formulas for leaf in leaves(formula))
+    if tests_a_column or used.intersection(COMPARISONS):
         notes.append("A statement in square brackets is $1$ if it is true and $0$ otherwise.")
     return notes
 

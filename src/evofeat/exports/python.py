@@ -2,10 +2,11 @@
 
 import inspect
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from evofeat.exports import runtime
-from evofeat.formula import OPERATORS, Formula, Leaf, arithmetic, fold, leaves
+from evofeat.formula import OPERATORS, Formula, Input, Leaf, Lookup, arithmetic, fold, leaves
 from evofeat.methods.model import Head, Model, Term
 from evofeat.version import __version__
 
@@ -127,7 +128,10 @@ def _listed(items: Iterable[str], brackets: str, depth: int = 0) -> str:
     return f"{brackets[0]}\n{lines}{margin}{brackets[1]}" if lines else brackets
 
 
-def _read(leaf: Leaf) -> str:
+def _read(leaf: Input) -> str:
+    if isinstance(leaf, Lookup):
+        table = dict(zip(leaf.levels, leaf.numbers, strict=True))
+        return f"rows.lookup({leaf.column!r}, {table!r}, {leaf.default!r})"
     if leaf.kind == "number":
         return f"rows.number({leaf.column!r}, FILLS[{leaf.column!r}])"
     if leaf.kind == "missing":
@@ -171,11 +175,11 @@ def _statements(formula: Formula) -> tuple[list[str], str]:
         depth = 1 + max(code.depth for code in operands)
         return assigned(text) if depth >= _MAX_DEPTH else _Code(text, depth, operator in _INFIX)
 
-    inputs = {
-        leaf: assigned(f"admit({_read(leaf)})" if leaf.kind == "number" else _read(leaf))
-        for leaf in leaves(formula)
-    }
-    result = fold(formula, inputs.__getitem__, lambda number: _Code(repr(number)), combined)
+    @cache
+    def read(leaf: Input) -> _Code:
+        return assigned(f"admit({_read(leaf)})" if leaf.kind == "number" else _read(leaf))
+
+    result = fold(formula, read, lambda number: _Code(repr(number)), combined)
     return lines, result.text
 
 

@@ -50,6 +50,11 @@ class Rows:
         """1 where the column holds `value`, and 0 for a gap or any other value."""
         return np.array([_matches(cell, value) for cell in self._cells[name].tolist()], np.float64)
 
+    def lookup(self, name: str, numbers: dict[Any, float], default: float) -> Any:
+        """The number of each row's level, or `default`. The level None stands for a gap."""
+        tests = [self.is_missing(name) if v is None else self.equals(name, v) for v in numbers]
+        return np.select([test == 1 for test in tests], list(numbers.values()), default)
+
 
 def _names(X: Any) -> list[str] | None:
     if isinstance(X, np.ndarray):

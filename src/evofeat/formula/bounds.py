@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from evofeat.formula.arithmetic import LARGEST
-from evofeat.formula.postfix import Leaf
+from evofeat.formula.operators import OPERATORS
+from evofeat.formula.postfix import Input, Lookup
 
 
 class Bounds(NamedTuple):
@@ -15,7 +16,9 @@ class Bounds(NamedTuple):
         return max(-self.low, self.high)
 
 
-def of_leaf(leaf: Leaf) -> Bounds:
+def of_leaf(leaf: Input) -> Bounds:
+    if isinstance(leaf, Lookup):
+        return Bounds(min(leaf.default, *leaf.numbers), max(leaf.default, *leaf.numbers))
     return Bounds(-LARGEST, LARGEST) if leaf.kind == "number" else Bounds(0.0, 1.0)
 
 
@@ -46,4 +49,4 @@ def of_result(operator: str, operands: list[Bounds]) -> Bounds:
             return Bounds(0.0 if a.low >= 0 else -710.0, 0.0 if a.high <= 0 else 710.0)
         case "if":
             return Bounds(min(operands[1].low, b.low), max(operands[1].high, b.high))
-    raise KeyError(operator)
+    return Bounds(*OPERATORS[operator].span)

@@ -1,9 +1,8 @@
 """Typeset a formula in LaTeX, for use in math mode with amsmath."""
 
-from evofeat.formula.layout import Notation
-from evofeat.formula.postfix import Leaf
+from evofeat.formula.layout import Notation, lay_out
 from evofeat.formula.spelling import spell_number, visible
-from evofeat.formula.value import Formula, terms
+from evofeat.formula.value import Formula
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
@@ -30,38 +29,38 @@ def latex_number(number: float) -> str:
     return rf"{digits} \times 10^{{{exponent}}}" if exponent else digits
 
 
-def _leaf(leaf: Leaf) -> str:
-    name = latex_text(leaf.column)
-    if leaf.kind == "number":
-        return name
-    if leaf.value is None:
-        return rf"\left[{name} \text{{ is missing}}\right]"
-    value = latex_text(leaf.value) if isinstance(leaf.value, str) else latex_number(leaf.value)
-    return rf"\left[{name} = {value}\right]"
+def _statement(test: str) -> str:
+    return rf"\left[$a {test}\right]"
 
 
 _LATEX = Notation(
-    templates={
-        "div": r"\frac{$a}{$b}",
-        "min": r"\min\left($a, $b\right)",
-        "max": r"\max\left($a, $b\right)",
-        "abs": r"\left|$a\right|",
-        "square": "{$a}^{2}",
-        "sqrt": r"\sqrt{\left|$a\right|}",
-        "log": r"\operatorname{slog}\left($a\right)",
-        "if": r"\begin{cases} $b & \text{if } $a > 0 \\ $c & \text{otherwise} \end{cases}",
+    spelling=lambda operator: operator.latex,
+    phrases={
+        "==": _statement("= $b"),
+        "!=": _statement(r"\neq $b"),
+        "in": _statement(r"\in \{$b\}"),
+        "not in": _statement(r"\notin \{$b\}"),
+        "missing": _statement(r"\text{ is missing}"),
+        "not missing": _statement(r"\text{ is not missing}"),
+        "lookup": r"\operatorname{lookup}\left($a, $b, \text{else}\colon $c\right)",
+        "entry": r"$a\colon $b",
+        "gap": r"\mathit{missing}",
+        "comma": ", ",
+        "date": "$a",
+        "pi": r"{\pi}",
+        "minus": "-",
+        "brackets": r"\left($a\right)",
     },
-    signs={"add": " + ", "sub": " - ", "mul": r" \cdot ", "neg": "-"},
-    brackets=(r"\left(", r"\right)"),
     is_typeset=True,
-    leaf=_leaf,
+    name=latex_text,
+    string=latex_text,
     number=latex_number,
 )
 
 
 def latex_terms(formula: Formula) -> list[str]:
     """The formula cut before each top-level + or -, where a line may break."""
-    return terms(formula, _LATEX)
+    return lay_out(formula._tokens, _LATEX)
 
 
 def latex(formula: Formula) -> str:

@@ -2,38 +2,38 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import partial
 from string import Template
 from typing import NamedTuple
 
-from evofeat.formula.operators import ADDITIVE
-from evofeat.formula.postfix import Leaf, Tokens, walk
-
-
-class Binding(IntEnum):
-    """How tightly a piece of a formula holds together."""
-
-    COMPARISON = 0
-    SUM = 1
-    NEGATION = 2
-    PRODUCT = 3
-    POWER = 4
-    ATOM = 5
+from evofeat.formula.constants import Date, Pi
+from evofeat.formula.operators import OPERATORS, Binding, Operator
+from evofeat.formula.postfix import Input, Leaf, Level, Tokens, membership, walk
 
 
 class Notation(NamedTuple):
     """The marks of one output language."""
 
-    # An operator's template calls its operands $a, $b and $c.
-    templates: dict[str, str]
-    # "add", "sub", "mul", "neg", and "div" unless a template draws it as a fraction.
-    signs: dict[str, str]
-    brackets: tuple[str, str]
+    spelling: Callable[[Operator], str]
+    # All that is not an operator, with $a, $b and $c for its parts.
+    phrases: dict[str, str]
     # Typeset, a minus sign needs brackets after another sign; in text `a * -2` is usual.
     is_typeset: bool
-    leaf: Callable[[Leaf], str]
+    name: Callable[[str], str]
+    string: Callable[[str], str]
     number: Callable[[float], str]
+
+    def phrase(self, key: str, *parts: str) -> str:
+        return filled(self.phrases[key], *parts)
+
+    def level(self, level: Level) -> str:
+        if level is None:
+            return self.phrase("gap")
+        return self.string(level) if isinstance(level, str) else self.number(level)
+
+
+def filled(template: str, *parts: str) -> str:
+    return Template(template).substitute(dict(zip("abc", parts, strict=False)))
 
 
 @dataclass
@@ -55,26 +55,46 @@ def lay_out(tokens: Tokens, notation: Notation) -> list[str]:
     ).terms
 
 
-def _leaf(notation: Notation, leaf: Leaf) -> Piece:
-    is_bare_match = leaf.kind == "equals" and not notation.is_typeset
-    return Piece([notation.leaf(leaf)], Binding.COMPARISON if is_bare_match else Binding.ATOM)
+def _leaf(notation: Notation, leaf: Input) -> Piece:
+    name, comma = notation.name(leaf.column), notation.phrase("comma")
+    if isinstance(leaf, Leaf):
+        if leaf.kind == "number":
+            return Piece([name], Binding.ATOM)
+        leaf = membership(leaf.column, [leaf.value], negated=False)
+    levels = [notation.level(level) for level in leaf.levels]
+    if not leaf.is_condition:
+        entries = map(partial(notation.phrase, "entry"), levels, map(notation.number, leaf.numbers))
+        table = notation.phrase("lookup", name, comma.join(entries), notation.number(leaf.default))
+        return Piece([table], Binding.ATOM)
+    if leaf.levels == (None,):
+        test = "not missing" if leaf.default else "missing"
+    elif len(levels) == 1:
+        test = "!=" if leaf.default else "=="
+    else:
+        test = "not in" if leaf.default else "in"
+    binding = Binding.ATOM if notation.is_typeset or test == "missing" else Binding.COMPARISON
+    return Piece([notation.phrase(test, name, comma.join(levels))], binding)
 
 
 def _constant(notation: Notation, number: float) -> Piece:
+    if isinstance(number, Date):
+        return Piece([notation.phrase("date", notation.string(number.iso))], Binding.ATOM)
+    if isinstance(number, Pi):
+        return Piece([notation.phrase("pi")], Binding.ATOM)
     digits = notation.number(abs(number))
     has_power_of_ten = notation.is_typeset and "e" in repr(number)
     binding = Binding.POWER if number < 0 or has_power_of_ten else Binding.ATOM
     if number < 0:
-        return Piece([notation.signs["neg"] + digits], binding, True, True)
+        return Piece([notation.phrase("minus") + digits], binding, True, True)
     return Piece([digits], binding, True, is_zero=number == 0)
 
 
 def _operator(notation: Notation, operator: str, operands: list[Piece]) -> Piece:
-    if operator in notation.templates:
+    if "$" in notation.spelling(OPERATORS[operator]):
         return _template(notation, operator, operands)
     left, right = operands
     if operator == "sub" and left.is_zero and _reads_as_negation(right):
-        text = notation.signs["neg"] + "".join(right.terms)
+        text = notation.phrase("minus") + "".join(right.terms)
         is_power = right.binding >= Binding.POWER
         return Piece([text], Binding.NEGATION, starts_with_minus=True, is_negated_power=is_power)
     return _infix(notation, operator, left, right)
@@ -86,14 +106,14 @@ def _reads_as_negation(operand: Piece) -> bool:
 
 
 def _infix(notation: Notation, operator: str, left: Piece, right: Piece) -> Piece:
-    binding = Binding.SUM if operator in ADDITIVE else Binding.PRODUCT
+    binding = OPERATORS[operator].binding
     # Floating-point + and * are not associative, so a + (b + c) keeps its brackets.
     is_loose = right.binding <= binding and not right.is_negated_power
     if is_loose or (notation.is_typeset and right.starts_with_minus):
         right = _bracketed(notation, right)
     if left.binding < binding:
         left = _bracketed(notation, left)
-    tail = notation.signs[operator] + "".join(right.terms)
+    tail = notation.spelling(OPERATORS[operator]) + "".join(right.terms)
     if binding is Binding.SUM:
         left.terms.append(tail)
     else:
@@ -102,20 +122,22 @@ def _infix(notation: Notation, operator: str, left: Piece, right: Piece) -> Piec
 
 
 def _template(notation: Notation, operator: str, operands: list[Piece]) -> Piece:
-    first = operands[0]
-    if (operator == "square" and first.binding < Binding.ATOM) or (
-        operator == "if" and first.binding is Binding.COMPARISON
-    ):
-        first = _bracketed(notation, first)
-    texts = ("".join(piece.terms) for piece in (first, *operands[1:]))
-    text = Template(notation.templates[operator]).substitute(dict(zip("abc", texts, strict=False)))
-    if operator == "square":
-        return Piece([text], Binding.POWER, first.starts_with_number)
-    if operator == "if" and notation.is_typeset:
-        return Piece([text], Binding.COMPARISON)
-    return Piece([text], Binding.POWER if operator == "div" else Binding.ATOM)
+    binding = OPERATORS[operator].binding
+    if binding is Binding.POWER and operands[0].binding < Binding.ATOM:
+        operands[0] = _bracketed(notation, operands[0])
+    n_compared = 2 if binding is Binding.COMPARISON else int(operator == "if")
+    for place in range(n_compared):
+        if operands[place].binding is Binding.COMPARISON:
+            operands[place] = _bracketed(notation, operands[place])
+    texts = ("".join(piece.terms) for piece in operands)
+    text = filled(notation.spelling(OPERATORS[operator]), *texts)
+    if binding is Binding.POWER:
+        return Piece([text], binding, operands[0].starts_with_number)
+    if notation.is_typeset:
+        # Cases are open to the right, a fraction binds like a power, and the rest are enclosed.
+        binding = {"if": Binding.COMPARISON, "div": Binding.POWER}.get(operator, Binding.ATOM)
+    return Piece([text], binding)
 
 
 def _bracketed(notation: Notation, piece: Piece) -> Piece:
-    opening, closing = notation.brackets
-    return Piece([opening + "".join(piece.terms) + closing], Binding.ATOM)
+    return Piece([notation.phrase("brackets", "".join(piece.terms))], Binding.ATOM)

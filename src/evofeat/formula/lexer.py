@@ -11,8 +11,8 @@ MAX_TEXT_LENGTH = 32_000_000
 _WORD = re.compile(
     r"""\s*+(?:
         (?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)
-      | (?P<sign>==|\*\*|[-+*/^(),>])
-      | (?P<name>[^-+*/^(),>=`"\s]++)
+      | (?P<sign>[=!<>]=|\*\*|[-+*/^(),<>:])
+      | (?P<name>[^-+*/^(),<>:!=`"\s]++)
       | (?P<quoted_name>`(?:[^`\\]++|\\.)*+`)
       | (?P<string>"(?:[^"\\]++|\\.)*+")
       | (?P<end>\Z)
@@ -26,6 +26,9 @@ class Word(NamedTuple):
     kind: str  # the name of a group in _WORD, or the sign itself
     text: str
     start: int
+
+    def is_word(self, text: str) -> bool:
+        return self.kind == "name" and self.text == text
 
 
 class Words:
@@ -68,10 +71,13 @@ class Words:
                 raise self.error(f"the {word.text} is never closed", word)
             if word.text.startswith("'") and kind == "name":
                 raise self.error('put a value in "double quotes", and a name in backticks', word)
-            if word.text == "=":
-                raise self.error("compare with ==", word)
+            if kind == "stray" and word.text in "=!":
+                raise self.error("compare with == or !=", word)
             if kind == "stray" or (kind == "name" and not word.text.isidentifier()):
                 raise self.error("put a name that is not an identifier in backticks", word)
             if kind in ("quoted_name", "string"):
-                word = word._replace(text=unquote(word.text))
+                try:
+                    word = word._replace(text=unquote(word.text))
+                except ValueError as error:
+                    raise self.error(str(error), word) from None
             yield word._replace(kind=word.text) if kind == "sign" else word

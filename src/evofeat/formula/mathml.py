@@ -2,13 +2,10 @@
 
 from html import escape
 
-from evofeat.formula.layout import Notation
-from evofeat.formula.postfix import Leaf
+from evofeat.formula.layout import Notation, lay_out
+from evofeat.formula.operators import CLOSING, OPENING
+from evofeat.formula.postfix import Tokens
 from evofeat.formula.spelling import spell_number, visible
-from evofeat.formula.value import Formula, terms
-
-_OPENING, _CLOSING = "<mrow><mo>(</mo>", "<mo>)</mo></mrow>"
-_BARS = "<mrow><mo>|</mo><mrow>$a</mrow><mo>|</mo></mrow>"
 
 
 def _text(text: str) -> str:
@@ -22,60 +19,39 @@ def _number(number: float) -> str:
     return f"<mn>{digits}</mn>{power}"
 
 
-def _leaf(leaf: Leaf) -> str:
-    name = _text(leaf.column)
-    if leaf.kind == "number":
-        return name
-    if leaf.value is None:
-        test = "<mtext>&#160;is missing</mtext>"
-    elif isinstance(leaf.value, str):
-        test = "<mo>=</mo>" + _text(f"“{leaf.value}”")
-    else:
-        test = "<mo>=</mo>" + _number(leaf.value)
-    return f"<mrow><mo>[</mo>{name}{test}<mo>]</mo></mrow>"
+def _statement(test: str) -> str:
+    return f"<mrow><mo>[</mo>$a{test}<mo>]</mo></mrow>"
 
 
-def _call(name: str, *operands: str) -> str:
-    inside = "<mo>,</mo>".join(f"<mrow>{operand}</mrow>" for operand in operands)
-    return f"<mrow><mi>{name}</mi>{_OPENING}{inside}{_CLOSING}</mrow>"
-
-
+_SET = "<mrow><mo>{</mo>$b<mo>}</mo></mrow>"
 _MATHML = Notation(
-    templates={
-        "div": "<mfrac><mrow>$a</mrow><mrow>$b</mrow></mfrac>",
-        "min": _call("min", "$a", "$b"),
-        "max": _call("max", "$a", "$b"),
-        "abs": _BARS,
-        "square": "<msup><mrow>$a</mrow><mn>2</mn></msup>",
-        "sqrt": f"<msqrt>{_BARS}</msqrt>",
-        "log": _call("slog", "$a"),
-        "if": "<mrow><mo>{</mo><mtable>"
-        "<mtr><mtd>$b</mtd><mtd><mtext>if&#160;</mtext>$a<mo>&gt;</mo><mn>0</mn></mtd></mtr>"
-        "<mtr><mtd>$c</mtd><mtd><mtext>otherwise</mtext></mtd></mtr>"
-        "</mtable></mrow>",
+    spelling=lambda operator: operator.mathml,
+    phrases={
+        "==": _statement("<mo>=</mo>$b"),
+        "!=": _statement("<mo>≠</mo>$b"),
+        "in": _statement(f"<mo>∈</mo>{_SET}"),
+        "not in": _statement(f"<mo>∉</mo>{_SET}"),
+        "missing": _statement("<mtext>&#160;is missing</mtext>"),
+        "not missing": _statement("<mtext>&#160;is not missing</mtext>"),
+        "lookup": f"<mrow><mi>lookup</mi>{OPENING}$a<mo>,</mo>$b<mo>,</mo>"
+        f"<mi>else</mi><mo>:</mo>$c{CLOSING}</mrow>",
+        "entry": "$a<mo>:</mo>$b",
+        "gap": "<mi>missing</mi>",
+        "comma": "<mo>,</mo>",
+        "date": "$a",
+        "pi": "<mi>π</mi>",
+        "minus": '<mo form="prefix">−</mo>',
+        "brackets": f"{OPENING}$a{CLOSING}",
     },
-    signs={
-        "add": '<mo form="infix">+</mo>',
-        "sub": '<mo form="infix">−</mo>',
-        "mul": "<mo>⋅</mo>",
-        "neg": '<mo form="prefix">−</mo>',
-    },
-    brackets=(_OPENING, _CLOSING),
     is_typeset=True,
-    leaf=_leaf,
+    name=_text,
+    string=lambda text: _text(f"“{text}”"),
     number=_number,
 )
 
 
-def mathml(formula: Formula) -> str:
-    """One ``<math>`` element, safe to put in a page as it is."""
-    return _math("".join(terms(formula, _MATHML)))
-
-
-def mathml_terms(formula: Formula) -> list[str]:
-    """One ``<math>`` element for each top-level term, so that a long sum can wrap."""
-    return [_math(term) for term in terms(formula, _MATHML)]
-
-
-def _math(content: str) -> str:
-    return f'<math displaystyle="true">{content}</math>'
+def math_elements(tokens: Tokens, *, whole: bool = False) -> list[str]:
+    """A ``<math>`` element for each top-level term, or one for the ``whole``."""
+    terms = lay_out(tokens, _MATHML)
+    parts = ["".join(terms)] if whole else terms
+    return [f'<math displaystyle="true">{part}</math>' for part in parts]

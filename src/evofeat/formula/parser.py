@@ -6,17 +6,39 @@ however little stack the caller has left.
 """
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 
+from evofeat.formula.constants import PI, Date
 from evofeat.formula.lexer import Word, Words
-from evofeat.formula.operators import OPERATORS
-from evofeat.formula.postfix import MAX_DEPTH, MAX_SIZE, Leaf, Token, too_deep, too_large
+from evofeat.formula.operators import COMPARISONS, OPERATORS, Binding
+from evofeat.formula.postfix import (
+    MAX_DEPTH,
+    MAX_SIZE,
+    Leaf,
+    Level,
+    Lookup,
+    Token,
+    is_condition,
+    membership,
+    too_deep,
+    too_large,
+)
 
 Rule = Iterator["Rule"]
 
-_BY_SPELLING = {operator.spelling: name for name, operator in OPERATORS.items()}
-_FUNCTIONS = [spelling for spelling in _BY_SPELLING if spelling.isidentifier()]
+_FUNCTIONS = {
+    operator.text.partition("(")[0]: name
+    for name, operator in OPERATORS.items()
+    if operator.binding is Binding.ATOM
+}
+_SIGNS = {
+    operator.text.strip("$ab "): name
+    for name, operator in OPERATORS.items()
+    if operator.binding < Binding.POWER
+}
 _NAMES = ("name", "quoted_name")
+_NEEDS_BRACKETS = 'a comparison needs brackets, as in (sex == "f") * (age > 18)'
 
 
 def parse(text: str) -> list[Token]:
@@ -46,14 +68,32 @@ class _Parser:
         self.tokens.append(token)
 
     def expression(self) -> Rule:
-        start = len(self.tokens)
+        start, first = len(self.tokens), self.words.ahead
+        yield from self.sum()
+        sign = self.words.ahead
+        if _SIGNS.get(sign.kind) in COMPARISONS:
+            self.words.take()
+            yield from self.sum()
+            self.emit(_SIGNS[sign.kind])
+        elif sign.kind in ("==", "!=") or sign.is_word("in") or sign.is_word("not"):
+            self.tokens[start] = self.match(start)
+        elif first.is_word("not") and sign.is_word("is_missing") and len(self.tokens) == start + 1:
+            # Until now `not` could have been the name of a column.
+            self.words.take()
+            self.words.expect("(")
+            self.tokens[start] = membership(self.column("is_missing"), [None], negated=True)
+            self.words.expect(")")
+        else:
+            return
+        if self.words.ahead.kind in (*_SIGNS, "^", "**", "==", "!="):
+            raise self.words.error(_NEEDS_BRACKETS)
+
+    def sum(self) -> Rule:
         yield from self.term()
         while self.words.ahead.kind in ("+", "-"):
             sign = self.words.take()
             yield from self.term()
-            self.emit(_BY_SPELLING[sign.kind])
-        if self.words.ahead.kind == "==":
-            self.match(start)
+            self.emit(_SIGNS[sign.kind])
 
     def term(self) -> Rule:
         """A product. A leading minus negates all of it, unless it is the sign of a number."""
@@ -62,7 +102,7 @@ class _Parser:
             sign = self.words.take()
             if (yield from self.signed_power()):
                 self.emit("sub")
-            self.emit(_BY_SPELLING[sign.kind])
+            self.emit(_SIGNS[sign.kind])
         if is_negated:
             self.emit("sub")
 
@@ -81,9 +121,22 @@ class _Parser:
                 self.emit(0.0)
             yield from self.atom()
         if self.words.skip("^", "**"):
-            self.words.expect("number", "2")
-            self.emit("square")
+            self.emit(self.exponent())
+            self.emit("pow")
         return has_minus
+
+    def exponent(self) -> float:
+        problem = "an exponent is a number, as in a^3, a^-0.5 or a^(1/3)"
+        if not self.words.skip("("):
+            return self.signed(problem)
+        exponent = self.signed(problem)
+        if self.words.skip("/"):
+            word = self.words.ahead
+            if (divisor := self.signed(problem)) == 0:
+                raise self.words.error("the exponent divides by zero", word)
+            exponent /= divisor
+        self.words.expect(")")
+        return exponent
 
     def atom(self) -> Rule:
         word = self.words.take()
@@ -101,33 +154,73 @@ class _Parser:
             raise self.words.error("expected a column, a number, a function or '('", word)
 
     def arguments(self, function: Word) -> Rule:
-        if function.text == "is_missing":
-            if self.words.ahead.kind not in _NAMES:
-                raise self.words.error("is_missing takes the name of a column")
-            self.emit(Leaf("missing", self.words.take().text))
+        literals: dict[str, Callable[[], Token]] = {
+            "is_missing": lambda: Leaf("missing", self.column("is_missing")),
+            "lookup": self.lookup,
+            "date": self.date,
+            "pi": lambda: PI,
+        }
+        if function.text in literals:
+            self.emit(literals[function.text]())
             return
         if function.text not in _FUNCTIONS:
-            known = ", ".join(sorted([*_FUNCTIONS, "is_missing"]))
+            known = ", ".join(sorted([*_FUNCTIONS, *literals]))
             raise self.words.error(f"the functions are {known}", function)
-        operator = _BY_SPELLING[function.text]
+        operator = _FUNCTIONS[function.text]
         yield self.expression()
         if operator == "if":
-            self.words.expect(">")
-            self.words.expect("number", "0")
+            if self.tokens[-2:] == [0.0, "gt"]:
+                del self.tokens[-2:]
+            elif not is_condition(self.tokens[-1]):
+                raise self.words.error("expected a comparison, as in if(a > 0, b, c)")
         for _ in range(OPERATORS[operator].arity - 1):
             self.words.expect(",")
             yield self.expression()
         self.emit(operator)
 
-    def match(self, start: int) -> None:
-        """Turn the column just read into ``column == value``."""
-        leaf = self.tokens[start]
+    def column(self, function: str) -> str:
+        if self.words.ahead.kind not in _NAMES:
+            raise self.words.error(f"{function} takes the name of a column")
+        return self.words.take().text
+
+    def match(self, start: int) -> Lookup:
+        """The test of the column just read against one value or several."""
+        leaf, sign = self.tokens[start], self.words.take()
         if len(self.tokens) > start + 1 or not isinstance(leaf, Leaf) or leaf.kind != "number":
-            raise self.words.error('== compares one column with a value, as in (sex == "f") * 2')
+            problem = f'{sign.text} compares one column with a value, as in (sex == "f") * 2'
+            raise self.words.error(problem, sign)
+        if sign.kind != "name":
+            return membership(leaf.column, [self.category()], negated=sign.kind == "!=")
+        if sign.text == "not":
+            self.words.expect("name", "in")
+        self.words.expect("(")
+        levels = [self.category()]
+        while self.words.skip(",") and self.words.ahead.kind != ")":
+            levels.append(self.category())
+        self.words.expect(")")
+        return membership(leaf.column, levels, negated=sign.text == "not")
+
+    def lookup(self) -> Lookup:
+        name = self.column("lookup")
+        table: dict[Level, float] = {}
+        while self.words.skip(",") and not (word := self.words.ahead).is_word("else"):
+            level = None if word.is_word("missing") and self.words.take() else self.category()
+            if level in table:
+                raise self.words.error("this level is listed twice", word)
+            self.words.expect(":")
+            table[level] = self.signed("expected a number")
+        if not (table and self.words.ahead.is_word("else")):
+            raise self.words.error('a lookup is written lookup(city, "Oslo": 2.5, else: 0)')
         self.words.take()
-        self.tokens[start] = Leaf("equals", leaf.column, self.category())
-        if self.words.ahead.kind in ("+", "-", "*", "/", "^", "**", ">"):
-            raise self.words.error('a comparison needs brackets, as in (sex == "f") * 2')
+        self.words.expect(":")
+        return Lookup(name, tuple(table), tuple(table.values()), self.signed("expected a number"))
+
+    def date(self) -> Date:
+        word = self.words.take()
+        with suppress(ValueError, OverflowError):
+            if word.kind == "string":
+                return Date.read(word.text)
+        raise self.words.error('expected "2024-03-31" or "2024-03-31 14:30:00"', word)
 
     def category(self) -> str | float:
         if self.words.ahead.kind == "string":
@@ -139,6 +232,12 @@ class _Parser:
         number = self.number(word)
         # Long codes are matched exactly, which a float cannot do.
         return sign * (int(word.text) if word.text.isdigit() else number)
+
+    def signed(self, problem: str) -> float:
+        sign = -1 if self.words.skip("-") else 1
+        if self.words.ahead.kind != "number":
+            raise self.words.error(problem)
+        return sign * self.number(self.words.take())
 
     def number(self, word: Word) -> float:
         number = float(word.text)

@@ -7,7 +7,7 @@ and with two values in hand at a time.
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
-from evofeat.formula.operators import ADDITIVE, OPERATORS
+from evofeat.formula.operators import ADDITIVE, COMPARISONS, OPERATORS
 
 # Half a million terms of at most 1e302 cannot overflow, which the overflow rule relies on.
 MAX_SIZE = 1_000_000
@@ -24,13 +24,49 @@ class Leaf(NamedTuple):
     value: str | float | None = None
 
 
-Token = str | float | Leaf
+Level = str | float | None
+"""A category's value, or None for a gap."""
+
+
+class Lookup(NamedTuple):
+    """A number for each of some levels of a column, and a default for every other row.
+
+    With 1 for those levels and 0 for the rest it is ``in``, and the other way round ``not in``.
+    """
+
+    column: str
+    levels: tuple[Level, ...]
+    numbers: tuple[float, ...]
+    default: float
+
+    @property
+    def kind(self) -> Literal["lookup"]:
+        return "lookup"
+
+    @property
+    def tests(self) -> list[Leaf]:
+        """What is read to tell which rows have each level."""
+        return [Leaf("missing" if v is None else "equals", self.column, v) for v in self.levels]
+
+    @property
+    def is_condition(self) -> bool:
+        is_uniform = self.default in (0, 1) and set(self.numbers) == {1 - self.default}
+        return is_uniform and (None not in self.levels or len(self.levels) == 1)
+
+
+def membership(column: str, levels: Iterable[Level], negated: bool) -> Lookup:
+    distinct = tuple(dict.fromkeys(levels))
+    return Lookup(column, distinct, (float(not negated),) * len(distinct), float(negated))
+
+
+Input = Leaf | Lookup
+Token = str | float | Input
 Tokens = tuple[Token, ...]
 
 
 def walk(
     tokens: Iterable[Token],
-    on_leaf: Callable[[Leaf], T],
+    on_leaf: Callable[[Input], T],
     on_constant: Callable[[float], T],
     on_operator: Callable[[str, list[T]], T],
 ) -> T:
@@ -40,11 +76,30 @@ def walk(
         if isinstance(token, str):
             arity = OPERATORS[token].arity
             stack[-arity:] = [on_operator(token, stack[-arity:])]
-        elif isinstance(token, Leaf):
+        elif isinstance(token, Input):
             stack.append(on_leaf(token))
         else:
             stack.append(on_constant(token))
     return stack.pop()
+
+
+def is_condition(token: Token) -> bool:
+    """Whether what ends in this token is true or false, as 1 or 0."""
+    if isinstance(token, Lookup):
+        return token.is_condition
+    return token.kind != "number" if isinstance(token, Leaf) else token in COMPARISONS
+
+
+def operands_of(tokens: Tokens) -> list[Tokens]:
+    """The operands of the last token."""
+    operands, end, wanted = [], len(tokens) - 1, 1
+    for start in reversed(range(end)):
+        token = tokens[start]
+        wanted += OPERATORS[token].arity - 1 if isinstance(token, str) else -1
+        if wanted == 0:
+            operands.append(tokens[start:end])
+            end, wanted = start, 1
+    return operands[::-1]
 
 
 def too_large() -> ValueError:

@@ -12,7 +12,7 @@ from evofeat.formula import bounds
 from evofeat.formula.arithmetic import LARGEST
 from evofeat.formula.bounds import Bounds
 from evofeat.formula.operators import ADDITIVE, MULTIPLICATIVE, OPERATORS
-from evofeat.formula.postfix import Leaf, Token, Tokens, walk
+from evofeat.formula.postfix import Input, Token, Tokens, is_condition, walk
 from evofeat.formula.spelling import spell_number
 
 _COMMUTATIVE = ("add", "mul", "min", "max")
@@ -59,7 +59,7 @@ class _Rewriter:
     def __init__(self) -> None:
         self._identities: dict[object, int] = {}
 
-    def leaf(self, leaf: Leaf) -> _Node:
+    def leaf(self, leaf: Input) -> _Node:
         return self._node(leaf, (), bounds.of_leaf(leaf))
 
     def constant(self, number: float) -> _Node:
@@ -96,6 +96,8 @@ class _Rewriter:
                 return self._extreme(operator, a, b) or self._extreme(operator, b, a)
             case "abs" | "square" | "sqrt", (a,):
                 return self._unsigned(operator, a)
+            case "pow", (a, b) if b.token == 1 and a.is_limited:
+                return a
             case "if", (test, a, b):
                 if test.bounds.low > 0 or a.same_as(b):
                     return a
@@ -125,7 +127,7 @@ class _Rewriter:
 
     def _opposite(self, a: _Node) -> _Node | None:
         """``-a``, if that is written without a minus sign."""
-        return self.constant(-a.token) if isinstance(a.token, float) and a.token < 0 else a.negated
+        return self.constant(-a.token) if type(a.token) is float and a.token < 0 else a.negated
 
     def _scaled(self, operator: str, a: _Node, b: _Node) -> _Node | None:
         if a.token == 0 or b.token == 0:
@@ -135,7 +137,7 @@ class _Rewriter:
         if a.negated and b.negated:
             return self.apply(operator, a.negated, b.negated)
         if operator == "div":
-            return a if a.same_as(b) and _is_indicator(a) else None
+            return a if a.same_as(b) and is_condition(a.token) else None
         if a.token == 1 and b.is_limited:
             return b
         if a.same_as(b):
@@ -156,11 +158,7 @@ class _Rewriter:
 
     def _unsigned(self, operator: str, a: _Node) -> _Node | None:
         """The rules of the operators that ignore their operand's sign."""
-        if _is_indicator(a) or (operator == "abs" and a.bounds.low >= 0):
+        if is_condition(a.token) or (operator == "abs" and a.bounds.low >= 0):
             return a
         inner = a.operands[0] if a.token == "abs" else self._opposite(a)
         return self.apply(operator, inner) if inner else None
-
-
-def _is_indicator(node: _Node) -> bool:
-    return isinstance(node.token, Leaf) and node.token.kind != "number"

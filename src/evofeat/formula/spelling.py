@@ -19,8 +19,7 @@ def spell_number(number: float) -> str:
     return digits.removesuffix(".0") + (f"e{int(exponent)}" if exponent else "")
 
 
-def spell_value(value: str | float | None) -> str:
-    assert value is not None
+def spell_value(value: str | float) -> str:
     return _quote(value, '"') if isinstance(value, str) else spell_number(value)
 
 
@@ -47,6 +46,4 @@ def _unescape(escape: re.Match[str]) -> str:
         return chr(int(code, 16))
     if letter in _UNESCAPED:
         return _UNESCAPED[letter]
-    raise ValueError(
-        f"The formula has an unknown escape, {visible(escape[0])}. Write a backslash as \\\\."
-    )
+    raise ValueError(f"{visible(escape[0])} is an unknown escape; write a backslash as \\\\")

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from evofeat.formula.postfix import Leaf, Tokens, walk
+from evofeat.formula.constants import Pi
+from evofeat.formula.operators import ADDITIVE, OPERATORS
+from evofeat.formula.postfix import Input, Tokens, walk
 from evofeat.formula.text import text
 
 try:
@@ -11,43 +13,27 @@ except ImportError as error:
     raise ImportError("to_sympy() needs SymPy: pip install 'evofeat[sympy]'") from error
 
 
-def _quotient(a: Any, b: Any) -> Any:
-    if b.is_zero:
-        return sympy.Integer(0)
-    return sympy.Piecewise((0, sympy.Eq(b, 0)), (a / b, True))
-
-
-_OPERATORS = {
-    "mul": sympy.Mul,
-    "div": _quotient,
-    "min": sympy.Min,
-    "max": sympy.Max,
-    "abs": sympy.Abs,
-    "square": lambda a: a**2,
-    "sqrt": lambda a: sympy.sqrt(sympy.Abs(a)),
-    "log": lambda a: sympy.sign(a) * sympy.log(1 + sympy.Abs(a)),
-    "if": lambda a, b, c: sympy.Piecewise((b, a > 0), (c, True)),
-}
-
-
 def to_sympy(tokens: Tokens) -> Any:
     # Each value is a list of terms: SymPy would sort a long sum again at every addition.
     return sympy.Add(*walk(tokens, _leaf, _constant, _operator))
 
 
-def _leaf(leaf: Leaf) -> list[Any]:
+def _leaf(leaf: Input) -> list[Any]:
     name = leaf.column if leaf.kind == "number" else text((leaf,))
     return [sympy.Symbol(name, real=True)]
 
 
 def _constant(number: float) -> list[Any]:
+    if isinstance(number, Pi):
+        return [sympy.pi]
     is_whole = number.is_integer() and abs(number) < 2**53
-    return [sympy.Integer(int(number)) if is_whole else sympy.Float(number)]
+    return [sympy.Integer(int(number)) if is_whole else sympy.Float(float(number))]
 
 
 def _operator(operator: str, operands: list[list[Any]]) -> list[Any]:
-    if operator in ("add", "sub"):
+    written = OPERATORS[operator].sympy
+    if operator in ADDITIVE:
         left, right = operands
-        left.extend(right if operator == "add" else [-term for term in right])
+        left.extend(written(sympy, 0, term) for term in right)
         return left
-    return [_OPERATORS[operator](*(sympy.Add(*terms) for terms in operands))]
+    return [written(sympy, *(sympy.Add(*terms) for terms in operands))]

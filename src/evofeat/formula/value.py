@@ -1,16 +1,17 @@
-"""``Formula``, and the functions with which the other layers build and take apart formulas."""
+"""``Formula``, and the functions with which the other layers compute and walk formulas."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from evofeat.formula import parser, rewriting
+from evofeat.formula import parser
 from evofeat.formula.arithmetic import LARGEST, Values, admit
-from evofeat.formula.layout import Notation, lay_out
+from evofeat.formula.constants import Date, Pi
+from evofeat.formula.mathml import math_elements
 from evofeat.formula.operators import OPERATORS
-from evofeat.formula.postfix import Leaf, Token, Tokens, check_limits, walk
+from evofeat.formula.postfix import Input, Leaf, Lookup, Token, Tokens, check_limits, walk
 from evofeat.formula.text import text
 
 T = TypeVar("T")
@@ -70,7 +71,7 @@ class Formula:
     def to_sympy(self) -> Any:
         """The formula as a SymPy expression in real symbols, protected division included.
 
-        ``is_missing(column)`` and ``column == value`` become symbols named as they print.
+        ``is_missing(column)``, tests of levels and lookups become symbols named as they print.
         """
         from evofeat.formula.symbolic import to_sympy
 
@@ -83,8 +84,6 @@ class Formula:
         return f"Formula.parse({str(self)!r})"
 
     def _repr_html_(self) -> str:
-        from evofeat.formula.mathml import mathml_terms
-
         return "".join(mathml_terms(self))
 
     def __eq__(self, other: object) -> bool:
@@ -106,11 +105,23 @@ class Formula:
         return self
 
 
-def _from_tokens(tokens: Sequence[Token]) -> Formula:
-    check_limits(tokens)
+def _from_tokens(tokens: Iterable[Token]) -> Formula:
+    """Every formula is made here, in the one form that its text reads back as."""
+    plain: list[Token] = []
+    for token in tokens:
+        if isinstance(token, Lookup):
+            token = _plain_lookup(token)
+        elif isinstance(token, float):
+            token = token if isinstance(token, Date | Pi) else _in_range(token)
+        elif token == "pow":
+            if not isinstance(exponent := plain.pop(), float):
+                raise ValueError("The exponent of pow must be a constant.")
+            token = "square" if exponent == 2 else token
+            plain += [] if exponent == 2 else [float(exponent)]
+        plain.append(token)
+    check_limits(plain)
     formula = object.__new__(Formula)
-    in_range = tuple(_in_range(token) if isinstance(token, float) else token for token in tokens)
-    object.__setattr__(formula, "_tokens", in_range)
+    object.__setattr__(formula, "_tokens", tuple(plain))
     return formula
 
 
@@ -118,73 +129,14 @@ def _in_range(number: float) -> float:
     if not math.isfinite(number):
         raise ValueError(f"A formula's constants must be finite, but one is {number}.")
     # Adding zero turns -0.0, which would print as a negation, into 0.0.
-    return min(max(number, -LARGEST), LARGEST) + 0.0
+    return min(max(float(number), -LARGEST), LARGEST) + 0.0
 
 
-def from_leaf(leaf: Leaf) -> Formula:
-    return _from_tokens([leaf])
-
-
-def column(name: str) -> Formula:
-    return _from_tokens([Leaf("number", str(name))])
-
-
-def is_missing(name: str) -> Formula:
-    return _from_tokens([Leaf("missing", str(name))])
-
-
-def equals(name: str, value: str | float) -> Formula:
-    plain: str | float
-    if isinstance(value, str):
-        plain = str(value)
-    elif math.isfinite(value):
-        plain = int(value) if value == int(value) else float(value)
-    else:
-        raise ValueError(f"Column {name!r} cannot have {value} as a category. Replace it.")
-    return _from_tokens([Leaf("equals", str(name), plain)])
-
-
-def constant(number: float) -> Formula:
-    return _from_tokens([float(number)])
-
-
-def apply(operator: str, *operands: Formula) -> Formula:
-    if len(operands) != OPERATORS[operator].arity:
-        raise ValueError(f"{operator} takes {OPERATORS[operator].arity} operands.")
-    return _from_tokens([*(token for operand in operands for token in operand._tokens), operator])
-
-
-def weighted_sum(weights: Iterable[float], formulas: Iterable[Formula]) -> Formula:
-    """``w1 * f1 + w2 * f2 ...`` as one would write it: no zero terms, no ``1 *``, no ``+ -``."""
-    tokens: list[Token] = []
-    for weight, formula in zip(map(float, weights), formulas, strict=True):
-        if weight == 0:
-            continue
-        factor = abs(weight) if tokens else weight
-        joint = ["sub" if weight < 0 else "add"] if tokens else []
-        tokens += formula._tokens if factor == 1 else [factor, *formula._tokens, "mul"]
-        tokens += joint
-    return _from_tokens(tokens or [0.0])
-
-
-def from_prefix(program: Iterable[str | int | float], leaves: Sequence[Formula]) -> Formula:
-    """The formula of an engine program, whose whole numbers are positions in ``leaves``."""
-    tokens: list[Token] = []
-    waiting: list[str | None] = []
-    for step in program:
-        if isinstance(step, str):
-            # One None for each operand but the last.
-            waiting += [step, *[None] * (OPERATORS[step].arity - 1)]
-            continue
-        tokens += leaves[step]._tokens if isinstance(step, int | np.integer) else [float(step)]
-        while waiting and (operator := waiting.pop()) is not None:
-            tokens.append(operator)
-    return _from_tokens(tokens)
-
-
-def simplify(formula: Formula) -> Formula:
-    """A formula no larger, with exactly the same value on every row without gaps."""
-    return _from_tokens(rewriting.simplify(formula._tokens))
+def _plain_lookup(table: Lookup) -> Input:
+    if (table.numbers, table.default) == ((1,), 0):
+        return table.tests[0]
+    numbers = tuple(map(_in_range, table.numbers))
+    return table._replace(numbers=numbers, default=_in_range(table.default))
 
 
 def evaluate(formula: Formula, read: Callable[[Leaf], Values]) -> Values:
@@ -192,16 +144,24 @@ def evaluate(formula: Formula, read: Callable[[Leaf], Values]) -> Values:
     with np.errstate(all="ignore"):
         values = fold(
             formula,
-            lambda leaf: admit(read(leaf)),
+            lambda leaf: admit(read(leaf)) if isinstance(leaf, Leaf) else _looked_up(leaf, read),
             np.asarray,
             lambda operator, operands: OPERATORS[operator].compute(*operands),
         )
     return np.asarray(values)
 
 
+def _looked_up(table: Lookup, read: Callable[[Leaf], Values]) -> Values:
+    values = np.asarray(table.default)
+    # Backwards, so that the first wins if a cell matches both 1 and "1".
+    for test, number in zip(table.tests[::-1], table.numbers[::-1], strict=True):
+        values = np.where(read(test), number, values)
+    return values
+
+
 def fold(
     formula: Formula,
-    on_leaf: Callable[[Leaf], T],
+    on_leaf: Callable[[Input], T],
     on_constant: Callable[[float], T],
     on_operator: Callable[[str, list[T]], T],
 ) -> T:
@@ -210,9 +170,21 @@ def fold(
 
 
 def leaves(formula: Formula) -> tuple[Leaf, ...]:
-    """The distinct leaves, in order of first appearance."""
-    return tuple(dict.fromkeys(token for token in formula._tokens if isinstance(token, Leaf)))
+    """All that is read from columns, once each, in order. A lookup reads a leaf for each level."""
+    inputs = (token for token in formula._tokens if isinstance(token, Input))
+    read = (leaf for x in inputs for leaf in (x.tests if isinstance(x, Lookup) else [x]))
+    return tuple(dict.fromkeys(read))
 
 
-def terms(formula: Formula, notation: Notation) -> list[str]:
-    return lay_out(formula._tokens, notation)
+def operators_in(formula: Formula) -> set[str]:
+    return {token for token in formula._tokens if isinstance(token, str)}
+
+
+def mathml(formula: Formula) -> str:
+    """One ``<math>`` element, safe to put in a page as it is."""
+    return math_elements(formula._tokens, whole=True)[0]
+
+
+def mathml_terms(formula: Formula) -> list[str]:
+    """One ``<math>`` element for each top-level term, so that a long sum can wrap."""
+    return math_elements(formula._tokens)

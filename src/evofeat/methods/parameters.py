@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evofeat.formula import OPERATORS
+from evofeat.formula import EVOLVABLE
 
 _MAX_FLOAT = sys.float_info.max
 
@@ -77,7 +77,7 @@ def optional(rule: Rule) -> Rule:
 def _is_operator_list(value: Any) -> bool:
     # A set is refused because its order, and so the search, would differ between processes.
     is_ordered = _is_list(value) and not isinstance(value, set | frozenset)
-    return is_ordered and len(value) > 0 and all(str(name) in OPERATORS for name in value)
+    return is_ordered and len(value) > 0 and all(str(name) in EVOLVABLE for name in value)
 
 
 def _is_class_weights(value: Any) -> bool:
@@ -91,7 +91,7 @@ SHARED_RULES: dict[str, Rule] = {
     "population_size": whole(2, 1_000_000),
     "generations": whole(1, 1_000_000),
     "max_depth": whole(1, 20),
-    "functions": Rule(_is_operator_list, f"a list of names from: {', '.join(OPERATORS)}"),
+    "functions": Rule(_is_operator_list, f"a list of names from: {', '.join(EVOLVABLE)}"),
     "n_runs": whole(1, 1_000_000),
     "max_formulas": whole(1),
     "max_size": whole(1, 255),

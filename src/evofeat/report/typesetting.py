@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 from markupsafe import Markup
 
 from evofeat.formula import Formula, apply, column, constant, fold, mathml, mathml_terms
+from evofeat.formula.building import from_leaf
 from evofeat.formula.operators import ADDITIVE
-from evofeat.formula.value import from_leaf
 
 MAX_NODES = 400
 MAX_WIDTH = 32  # In em: what a phone can show in small type.

@@ -68,6 +68,13 @@ class Dialect:
     def as_number(self, cells: str, kind: Kind) -> str:
         return Template(self.numbers[kind]).substitute(x=cells)
 
+    def part_of_date(self, part: str, days: str) -> str:
+        if self is SQLITE:
+            code = {"day": "d", "month": "m", "year": "Y"}[part]
+            return self.as_real(f"STRFTIME('%{code}', {days} + 2440587.5)")
+        date = f"DATE '1970-01-01' + CAST({days} AS INTEGER)"
+        return self.as_real(f"EXTRACT({part.upper()} FROM {date})")
+
     def equals(self, cells: str, value: str | float) -> str:
         if isinstance(value, str):
             return f"CAST({cells} AS TEXT) = {self.string(value)}"

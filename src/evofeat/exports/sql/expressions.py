@@ -13,7 +13,9 @@ import numpy as np
 from evofeat.exports.sql.dialects import Dialect
 from evofeat.exports.sql.steps import Sql, Steps, sql
 from evofeat.formula import LARGEST, OPERATORS, SMALLEST, bounds
+from evofeat.formula.arithmetic import FIRST_DAY, HOUR_MARGIN, LAST_DAY
 from evofeat.formula.bounds import Bounds
+from evofeat.formula.layout import filled
 
 _TINIEST = math.ulp(0.0)
 _NEAR_OVERFLOW = 1e305
@@ -78,7 +80,7 @@ class Expressions:
         ]
         if name in ("add", "sub"):
             a, b = operands
-            text = f"{a} {OPERATORS[name].spelling} {b.operand}"
+            text = f"{a}{OPERATORS[name].text}{b.operand}"
             nesting = max(a.nesting, b.nesting + (b.n_terms > 1))
             return Value(sql(text, a.sql, b.sql), known, nesting=nesting, n_terms=a.n_terms + 1)
         nesting = 1 + max(operand.nesting for operand in operands)
@@ -103,9 +105,46 @@ class Expressions:
                 text = f"SQRT(ABS({a}))"
             case "if", [test, a, b]:
                 text = d.as_real(f"CASE WHEN {test} > 0 THEN {a} ELSE {b} END")
+            case "gt" | "ge" | "lt" | "le", [a, b]:
+                holds = filled(OPERATORS[name].text, str(a), str(b))
+                text = d.as_real(f"CASE WHEN {holds} THEN 1 ELSE 0 END")
+            case "sin" | "cos" | "tanh", [a]:
+                text = f"{name.upper()}({a})"
+            case "ln", [a]:
+                text = f"LN({d.greatest}({a}, {SMALLEST}))"
+            case "exp", [a]:
+                a = self.named(a)
+                held = f"{d.least}(EXP({d.least}({a}, {_LOG_OVERFLOW})), {LARGEST})"
+                return sql(f"CASE WHEN {a} < {math.log(SMALLEST)} THEN 0 ELSE {held} END", a.sql)
+            case "pow", [a, Value(constant=float(exponent))]:
+                return self._power(self.named(a), exponent)
+            case "hour" | "weekday" | "day" | "month" | "year", [a]:
+                return self._part_of_date(name, a)
             case _:
                 raise KeyError(name)
         return sql(text, *(operand.sql for operand in operands))
+
+    def _power(self, a: Value, exponent: float) -> Sql:
+        d = self._dialect
+        size = f"{d.number(exponent)} * LN(ABS({a}))"
+        raised = f"POWER({f'ABS({a})' if exponent % 1 else a}, {d.number(exponent)})"
+        sign = f"SIGN({a}) * " if exponent % 2 == 1 else ""
+        text = (
+            f"CASE WHEN {a} = 0 THEN {int(exponent == 0)} WHEN {size} < {_LOG_UNDERFLOW} THEN 0"
+            f" WHEN {size} > {_LOG_OVERFLOW} THEN {sign}{LARGEST}"
+            f" ELSE {self.clipped(raised, -LARGEST, LARGEST)} END"
+        )
+        return sql(text, a.sql)
+
+    def _part_of_date(self, part: str, a: Value) -> Sql:
+        held = self.clipped(str(a), FIRST_DAY, LAST_DAY)
+        hours = self._steps.name(sql(f"FLOOR({held} * 24 + {HOUR_MARGIN})", a.sql))
+        days = f"FLOOR({hours.text} / 24)"
+        if part == "hour":
+            return sql(f"({hours.text} - 24 * {days})", hours)
+        if part == "weekday":
+            return sql(f"({days} + 3 - 7 * FLOOR(({days} + 3) / 7))", hours)
+        return sql(self._dialect.part_of_date(part, days), hours)
 
     def _slog(self, a: Value) -> Sql:
         # SQL has no log1p. The quotient makes up for the digits that 1 + |a| loses.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from evofeat.exports.sql.dialects import POSTGRESQL, Dialect
 from evofeat.exports.sql.expressions import Expressions, Value
 from evofeat.exports.sql.steps import Sql, Steps, select, sql
-from evofeat.formula import LARGEST, Leaf, fold, leaves
+from evofeat.formula import LARGEST, Input, Leaf, Lookup, bounds, fold, leaves
 from evofeat.formula.bounds import Bounds
 from evofeat.methods.model import Head, Model, Term
 
@@ -92,8 +92,12 @@ class _Translator:
         if leaf.kind == "number":
             number = d.as_number(cells, column.kind)
             return self._steps.name(Sql(f"COALESCE({number}, {d.number(column.fill)})"))
-        test = d.is_gap(cells, column) if leaf.value is None else d.equals(cells, leaf.value)
-        return self._steps.name(Sql(d.as_real(f"CASE WHEN {test} THEN 1 ELSE 0 END")))
+        return self._steps.name(Sql(d.as_real(f"CASE WHEN {self._test(leaf)} THEN 1 ELSE 0 END")))
+
+    def _test(self, leaf: Leaf) -> str:
+        d, column = self._dialect, self._model.schema[leaf.column]
+        cells = _column(d, column.name)
+        return d.is_gap(cells, column) if leaf.value is None else d.equals(cells, leaf.value)
 
     def _kept(self, leaf: Leaf) -> Sql:
         x = self._input(leaf)
@@ -101,7 +105,13 @@ class _Translator:
             return x
         return sql(self._expressions.clipped(x.text, -LARGEST, LARGEST), x)
 
-    def _leaf(self, leaf: Leaf) -> Value:
+    def _leaf(self, leaf: Input) -> Value:
+        if isinstance(leaf, Lookup):
+            d = self._dialect
+            entries = zip(map(self._test, leaf.tests), map(d.number, leaf.numbers), strict=True)
+            cases = " ".join(f"WHEN {test} THEN {number}" for test, number in entries)
+            text = d.as_real(f"CASE {cases} ELSE {d.number(leaf.default)} END")
+            return Value(self._steps.name(Sql(text)), bounds.of_leaf(leaf))
         if leaf.kind == "number":
             return self._expressions.admitted(self._input(leaf))
         return Value(self._input(leaf), Bounds(0.0, 1.0), floor=1.0)
