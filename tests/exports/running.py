@@ -5,7 +5,7 @@ import pandas as pd
 
 from evofeat import Formula, export
 from evofeat.methods.base import BaseClassifier, BaseSelector, BaseTransformer
-from evofeat.methods.losses import LogLoss
+from evofeat.methods.losses import NUMERIC_LOSSES, LogLoss
 from evofeat.methods.model import Head, Model, Term
 from evofeat.table import Table
 
@@ -38,6 +38,12 @@ def classifier(X, formulas, classes, scale=1.0, limits=(-50.0, 50.0), categorica
     return holding(
         BaseClassifier, X, categorical, terms=terms, head=head, classes=np.array(classes)
     )
+
+
+def regressor(X, formulas, loss, scale=1.0, limits=(-50.0, 50.0), categorical=None):
+    weights = np.random.default_rng(0).normal(size=len(formulas)).round(3) * scale
+    head = Head((tuple(weights.tolist()),), (0.7,), NUMERIC_LOSSES[loss])
+    return holding(BaseTransformer, X, categorical, terms=as_terms(formulas, limits), head=head)
 
 
 def selector(X, selected):

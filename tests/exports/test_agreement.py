@@ -19,7 +19,9 @@ from evofeat.formula import (
     mathml,
     simplify,
 )
-from tests.exports.running import python_module, transformer
+from evofeat.methods.model import model_of
+from tests.exports.running import python_module, regressor, transformer
+from tests.exports.tables import FORMULAS, NEW, TRAINING
 from tests.formula.strategies import (
     EVERYDAY,
     EXACT,
@@ -86,6 +88,18 @@ def test_sql_agrees_with_numpy(database, X, constants):
         assert_allclose(found, by_numpy(formulas, X), rtol=1e-12, atol=1e-320)
 
     check()
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "poisson"])
+@pytest.mark.parametrize(("formulas", "scale"), [(FORMULAS, 0.1), (FORMULAS, 1e4), ([], 1)])
+def test_numbers_are_predicted_alike_and_stay_finite(database, loss, formulas, scale):
+    model = regressor(TRAINING, formulas, loss, scale, categorical=["code"])
+    expected = model_of(model).apply(NEW).predictions
+    assert np.isfinite(expected).all()
+    database.load(NEW)
+    assert_allclose(database.run(model)["prediction"].to_numpy(float), expected, rtol=1e-9)
+    assert_array_equal(python_module(model)["predict"](NEW), expected)
+    assert (r"\ln \hat{y} &= 0.7" in export(model, "latex")) == (loss == "poisson")
 
 
 storable_text = st.text(

@@ -26,6 +26,9 @@ def to_latex(model: Model, title: str) -> str:
         blocks = _formulas(model) if model.terms else ["No formula was found."]
     if model.head is not None and model.classes is not None:
         blocks += _classifier(model.head, [latex_text(str(c)) for c in model.classes.tolist()])
+    elif model.head is not None:
+        name = r"\ln \hat{y}" if model.head.loss.link == "log" else r"\hat{y}"
+        blocks += ["The prediction follows from", _aligned(_scores(model.head, [name]))]
     return (
         "\n".join([rf"% {title}, exported by evofeat. Needs \usepackage{{amsmath}}.", *blocks])
         + "\n"
@@ -77,11 +80,14 @@ def _classifier(head: Head, labels: list[str]) -> list[str]:
     else:
         names = [f"s_{{{label}}}" for label in labels]
         probability = r"P(c) &= \frac{e^{s_c}}{\sum_k e^{s_k}}"
-    scores = [
+    return ["The probabilities follow from", _aligned([*_scores(head, names), probability])]
+
+
+def _scores(head: Head, names: list[str]) -> list[str]:
+    return [
         _equation(name, [latex_number(intercept + 0.0), *_products(weights)])
         for name, intercept, weights in zip(names, head.intercepts, head.weights, strict=True)
     ]
-    return ["The probabilities follow from", _aligned([*scores, probability])]
 
 
 def _products(weights: Sequence[float]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from evofeat.exports import runtime
 from evofeat.formula import OPERATORS, Formula, Input, Leaf, Lookup, arithmetic, fold, leaves
+from evofeat.methods.losses import LogLoss
 from evofeat.methods.model import Head, Model, Term
 from evofeat.version import __version__
 
@@ -43,17 +44,32 @@ _SELECTED = '''def transform(X):
         columns = [column.astype(object) for column in columns]
     return np.column_stack(columns) if columns else np.empty((rows.count, 0))'''
 
-_CLASSIFIER = '''@np.errstate(over="ignore")
+_SCORES = '''@np.errstate(over="ignore")
 def scores(X):
-    """Each class's score. With two classes, the first is 0 and the second is the log-odds."""
+    """{meaning}"""
     values = transform(X)
     total = np.tile(INTERCEPTS, (len(values), 1))
     for column, weights in zip(values.T, WEIGHTS):
         total += multiply(column[:, None], np.array(weights))
-    return total
+    return total'''
 
+_MEANINGS = {
+    "logit": "Each class's score. With two classes, the first is 0 and the second is the log-odds.",
+    "identity": "One column, which is the prediction.",
+    "log": "One column, which is the logarithm of the prediction.",
+}
 
-def predict_proba(X):
+_REGRESSOR = '''@np.errstate(over="ignore")
+def predict(X):
+    """The expected outcome of each row of X."""
+    return {}'''
+
+_PREDICTIONS = {
+    "identity": "scores(X)[:, 0]",
+    "log": "np.exp(scores(X)[:, 0]).clip(SMALLEST, LARGEST)",
+}
+
+_CLASSIFIER = '''def predict_proba(X):
     """The probability of each of CLASSES, for each row of X."""
     total = scores(X)
     odds = np.exp(total - total.max(axis=1, keepdims=True))
@@ -75,7 +91,9 @@ def to_python(model: Model, title: str) -> str:
         outputs = _listed([*kept, *(f"{name}(rows)" for name in model.term_names)], "[]", depth=1)
         blocks.append(_FORMULA_VALUES.format(outputs=outputs))
     if model.head is not None:
-        blocks.append(_CLASSIFIER)
+        link = model.head.loss.link
+        blocks.append(_SCORES.format(meaning=_MEANINGS[link]))
+        blocks.append(_CLASSIFIER if link == "logit" else _REGRESSOR.format(_PREDICTIONS[link]))
     blocks.append("# The rest is the same for every model.\n\n" + _source(arithmetic, "Values = "))
     blocks.append(_source(runtime, "class Rows"))
     return "\n\n\n".join(blocks) + "\n"
@@ -107,17 +125,18 @@ def _constants(model: Model) -> str:
     if fills:
         lines += ["# The training medians, which stand in for gaps."]
         lines += [f"FILLS = {_listed(fills, '{}')}"]
-    if model.head is not None and model.classes is not None:
-        lines += [f"CLASSES = {model.classes.tolist()!r}", *_head(model.head)]
+    if model.head is not None:
+        lines += [] if model.classes is None else [f"CLASSES = {model.classes.tolist()!r}"]
+        lines += _head(model.head)
     return "\n".join(lines)
 
 
 def _head(head: Head) -> list[str]:
-    first_class = [0.0] if len(head.intercepts) == 1 else []
+    first_class = [0.0] if head.loss == LogLoss(2) else []
     rows = [repr([*first_class, *weights]) for weights in zip(*head.weights, strict=True)]
     return [
         f"INTERCEPTS = {[*first_class, *head.intercepts]!r}",
-        "# A row for each formula and a column for each class.",
+        "# A row for each formula and a column for each score.",
         f"WEIGHTS = {_listed(rows, '[]')}",
     ]
 

@@ -1,11 +1,12 @@
 """Put a model's inputs, formulas and probabilities together in one query."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from evofeat.exports.sql.dialects import POSTGRESQL, Dialect
 from evofeat.exports.sql.expressions import Expressions, Value
 from evofeat.exports.sql.steps import Sql, Steps, select, sql
-from evofeat.formula import LARGEST, Input, Leaf, Lookup, bounds, fold, leaves
+from evofeat.formula import LARGEST, SMALLEST, Input, Leaf, Lookup, bounds, fold, leaves
 from evofeat.formula.bounds import Bounds
 from evofeat.methods.model import Head, Model, Term
 
@@ -84,6 +85,12 @@ class _Translator:
         outputs = dict(zip(model.output_names, values, strict=True))
         if model.head is not None and model.classes is not None:
             outputs |= self._classified(model.head, terms, model.classes.tolist())
+        elif model.head is not None:
+            score = self._score(model.head.intercepts[0], model.head.weights[0], terms)
+            if model.head.loss.link == "log":
+                held = self._expressions.clipped(score.text, math.log(SMALLEST), math.log(LARGEST))
+                score = sql(f"EXP({held})", score)
+            outputs["prediction"] = score
         return outputs
 
     def _input(self, leaf: Leaf) -> Sql:
