@@ -44,7 +44,7 @@ def evofeat(problem, seed, racing=True, generations=GENERATIONS, good_enough=Non
     started = time.process_time()
     # The problems' rows are already in random order, as racing needs.
     measure = Correlation(problem.y)
-    task = engine.Task(measure, settings, seed, heats=measure.heats() if racing else ())
+    task = engine.Task(measure, settings, seed, previews=measure.previews() if racing else ())
     [result] = engine.Control().run(engine.Matrix(problem.X), [task])
     seconds = time.process_time() - started
 

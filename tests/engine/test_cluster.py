@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from evofeat.engine import Control, Matrix, Settings, Task, cluster, supervised
-from evofeat.engine.kernels import run as run_module
+from evofeat.engine.kernels import driver
 from evofeat.engine.measures import Correlation
 
 X = np.random.default_rng(0).normal(size=(2000, 6))
@@ -31,7 +31,7 @@ def test_results_are_those_of_a_local_fit_and_the_matrix_travels_once(scheduler,
     matrix, journeys = Matrix(X[:, :5]), []
     expected = best(Control().run(matrix, TASKS))
     monkeypatch.setattr(Matrix, "__getstate__", lambda self: journeys.append(1) or vars(self))
-    monkeypatch.setattr(run_module.Run, "search", None)  # No run may happen in this process.
+    monkeypatch.setattr(driver.RunDriver, "search", None)  # No run may happen in this process.
     with cluster.connect(scheduler):
         assert best(Control().run(matrix, TASKS)) == expected
         assert best(Control().run(matrix, TASKS[:4])) == expected[:4]

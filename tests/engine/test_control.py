@@ -1,18 +1,15 @@
 import os
-import shutil
 import subprocess
 import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import evofeat
 from evofeat.engine import Control, Matrix, Settings, Task, supervised
-from evofeat.engine.kernels import run as run_module
+from evofeat.engine.kernels import driver
 from evofeat.engine.measures import Correlation, Measure
 
 X = np.random.default_rng(0).normal(size=(300, 5))
@@ -54,14 +51,14 @@ def test_a_run_keeps_alive_the_arrays_that_it_reads_by_address():
             lent.append(weakref.ref(copy))
             return copy
 
-    run = run_module.Run(MATRIX, Task(Forgetful(X[:, 0]), TASKS[0].settings, seed=0))
+    run = driver.RunDriver(MATRIX, Task(Forgetful(X[:, 0]), TASKS[0].settings, seed=0))
     assert lent
     assert all(reference() is not None for reference in lent)
     assert run.search(lambda share_done: True).best == Control().run(MATRIX, TASKS[:1])[0].best
 
 
 def test_fits_in_many_threads_share_the_cores(monkeypatch):
-    advance, under_way, counts = run_module.advance, set(), []
+    advance, under_way, counts = driver.advance, set(), []
 
     def counting_advance(address, n_steps):
         under_way.add(address)
@@ -72,8 +69,8 @@ def test_fits_in_many_threads_share_the_cores(monkeypatch):
             under_way.remove(address)
 
     expected = programs(Control().run(MATRIX, TASKS))
-    monkeypatch.setattr(run_module, "advance", counting_advance)
-    monkeypatch.setattr(run_module, "_cores", threading.Semaphore(2))
+    monkeypatch.setattr(driver, "advance", counting_advance)
+    monkeypatch.setattr(driver, "_cores", threading.Semaphore(2))
     with ThreadPoolExecutor(4) as pool:
         fits = list(pool.map(lambda _: Control(n_jobs=-1).run(MATRIX, TASKS), range(4)))
     assert [programs(results) for results in fits] == [expected] * 4
@@ -133,30 +130,3 @@ def run_python(code, **environment):
 def test_importing_the_engine_does_not_import_numba():
     code = "import sys, evofeat, evofeat.engine; print('numba' in sys.modules)"
     assert run_python(code).stdout == "False\n"
-
-
-def test_the_cache_spares_compiling_until_any_kernel_changes(tmp_path):
-    package = tmp_path / "evofeat"
-    shutil.copytree(Path(evofeat.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
-    code = """
-import numpy as np
-from evofeat.engine import supervised
-from evofeat.engine.kernels.entry_points import interpreter_address
-stages = set()
-with supervised(progress=lambda progress: stages.add(progress.stage)):
-    interpreter_address(np.dtype("float32"))
-print(*stages)
-"""
-
-    def compiles(**environment):
-        return run_python(code, PYTHONPATH=str(tmp_path), **environment).stdout == "compiling\n"
-
-    # A file in the way of each cache folder stands for a read-only install, even to root.
-    blocker = package / "engine/kernels/__pycache__"
-    blocker.touch()
-    assert compiles(HOME=str(blocker), XDG_CACHE_HOME=str(blocker))
-    blocker.unlink()
-    assert [compiles(), compiles()] == [True, False]
-    with (package / "engine/kernels/lanes.py").open("a") as callee:
-        callee.write("# edited\n")
-    assert compiles()

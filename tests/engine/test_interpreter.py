@@ -6,6 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from evofeat.engine import ARITY, Matrix, outputs
+from evofeat.engine.kernels import workspace
+from evofeat.engine.program import CONSTANT, flatten
 from tests.engine import naive
 
 N_COLUMNS = 4
@@ -25,8 +27,8 @@ def programs(operators):
     return st.recursive(leaves.map(lambda leaf: (leaf,)), grow, max_leaves=12)
 
 
-# Rounding in a logarithm depends on the maths library; every other operator is exact.
-EXACT = [name for name in ARITY if name != "log"]
+ROUNDED = ["log", "exp", "ln", "sin", "cos", "tanh"]
+EXACT = [name for name in ARITY if name not in ROUNDED]
 
 
 def table(n_rows):
@@ -41,6 +43,34 @@ def test_each_operator_matches_its_twin(name, dtype):
     assert matrix.dtype == dtype
     expected = naive.output(program, X.astype(dtype))
     assert_allclose(outputs(matrix, [program])[0], expected, rtol=4 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", ROUNDED)
+def test_elementary_functions_match_numpy_over_the_whole_range(name, dtype):
+    rng, limits = np.random.default_rng(0), np.finfo(dtype)
+    decades = rng.uniform(np.log10(limits.tiny) - 5, np.log10(limits.max), 3000)
+    edges = [0, 1, 1 + limits.eps, 1 - limits.eps, *(np.pi / 2 * np.arange(40))]
+    sizes = np.r_[10**decades, rng.uniform(0, 4, 1000), rng.uniform(0, 750, 1000), edges]
+    x = np.r_[sizes, -sizes].astype(dtype)
+    matrix = Matrix(np.zeros((len(x), 1)), exact=dtype is np.float64)
+    matrix.values[0, : len(x)] = x
+    with np.errstate(over="ignore"):
+        expected = naive.output((name, 0), x[:, None].astype(float)).astype(dtype)
+    near_zero = limits.eps**2 if name in ("sin", "cos") else 4 * limits.tiny
+    assert_allclose(outputs(matrix, [(name, 0)])[0], expected, rtol=4 * limits.eps, atol=near_zero)
+
+
+def test_a_code_that_the_interpreter_lacks_is_refused(monkeypatch):
+    def with_a_stray_code(*arguments):
+        flat = flatten(*arguments)
+        # Counted from the end of the table of arities, so it still takes one operand.
+        flat.tokens["code"][0] -= CONSTANT + 1
+        return flat
+
+    monkeypatch.setattr(workspace, "flatten", with_a_stray_code)
+    with pytest.raises(NotImplementedError, match="interpreter lacks"):
+        outputs(Matrix(table(3)), [("abs", 0)])
 
 
 @given(st.lists(programs(EXACT), min_size=1, max_size=4), st.booleans(), st.booleans())
@@ -90,7 +120,7 @@ def test_a_program_at_the_depth_limit_is_computed():
         ((4,), "Leaf 4"),
         ((-1,), "Leaf -1"),
         (("add", 0), "lacks operands"),
-        (("sin", 0), "unknown"),
+        (("sinh", 0), "unknown"),
         ((0, 1), "not one whole program"),
         (("abs",) * 120 + (0,), "depth 120"),
     ],

@@ -16,8 +16,7 @@ from evofeat.engine import (
     merge_subsets,
     scores,
 )
-from evofeat.engine.kernels import run as run_module
-from evofeat.engine.kernels import workspace
+from evofeat.engine.kernels import driver, workspace
 from evofeat.engine.measures import ClassSeparation, Correlation, SignAccuracy
 from tests.engine import naive
 
@@ -75,7 +74,7 @@ def test_slicing_caching_and_sweeping_change_no_result(monkeypatch):
         return result.best, result.mean_size, merge_subsets([result])
 
     expected = outcome()
-    monkeypatch.setattr(run_module, "_SECONDS_PER_SLICE", 1e-5)
+    monkeypatch.setattr(driver, "_SECONDS_PER_SLICE", 1e-5)
     monkeypatch.setattr(workspace, "_MAX_SLOTS", 0)
     monkeypatch.setattr(workspace, "_FIRST_NODE_CAPACITY", 1)
     assert outcome() == expected
@@ -182,19 +181,21 @@ def test_racing_finds_a_law_with_less_work_and_reports_its_true_fitness(is_spars
     target = law + rng.normal(size=len(law))
     settings = Settings(generations=15, size_price=size_price)
     table = sparse.csr_array(tall) if is_sparse else tall
-    heats = Correlation(target).heats()
-    assert [heat.n_rows for heat in heats] == [512, 4096]
+    previews = Correlation(target).previews()
+    assert [preview.n_rows for preview in previews] == [512, 4096]
 
-    raced = search(settings, target=target, table=table, heats=heats)
+    raced = search(settings, target=target, table=table, previews=previews)
     score = naive.r_squared(naive.output(raced.program, tall), target)
     assert raced.fitness == pytest.approx(score - size_price * len(raced.program), abs=1e-12)
     assert score > naive.r_squared(law, target) - 0.005
     assert raced.operations < search(settings, target=target, table=table).operations / 3
 
 
-def test_first_programs_skip_the_heats():
-    # The second column is the better one, except on the rows of the heat.
+def test_first_programs_skip_the_previews():
+    # The second column is the better one, except on the rows of the preview.
     target = np.r_[X[:20, 0], X[20:, 1]]
     settings = Settings(population_size=2, generations=0)
-    heats = [Correlation(target[:20])]
-    assert search(settings, target=target, first_programs=[(0,), (1,)], heats=heats).program == (1,)
+    previews = [Correlation(target[:20])]
+    assert search(
+        settings, target=target, first_programs=[(0,), (1,)], previews=previews
+    ).program == (1,)

@@ -12,7 +12,7 @@ from evofeat.engine.settings import Settings
 from evofeat.engine.task import Result, Task
 
 if TYPE_CHECKING:
-    from evofeat.engine.kernels.run import Run
+    from evofeat.engine.kernels.driver import RunDriver
 
 
 def run_task(
@@ -22,27 +22,27 @@ def run_task(
 
     ``first_slice`` is the length of the first, as a share of the usual one.
     """
-    from evofeat.engine.kernels.run import Run
+    from evofeat.engine.kernels.driver import RunDriver
 
-    return Run(matrix, task).search(carry_on, first_slice)
+    return RunDriver(matrix, task).search(carry_on, first_slice)
 
 
 def outputs(matrix: Matrix, programs: Sequence[Program]) -> np.ndarray:
     """What the interpreter computes, as programs × rows."""
-    run = _holding(matrix, Correlation(np.zeros(matrix.n_rows)), programs)
+    run = _driver_for(matrix, Correlation(np.zeros(matrix.n_rows)), programs)
     return np.array([run.compute(i)[0].copy() for i in range(len(programs))])
 
 
 def scores(matrix: Matrix, measure: Measure, programs: Sequence[Program]) -> np.ndarray:
     """What the measure makes of each program."""
-    run = _holding(matrix, measure, programs)
+    run = _driver_for(matrix, measure, programs)
     return np.array([run.compute(i, scored=True)[1] for i in range(len(programs))])
 
 
-def _holding(matrix: Matrix, measure: Measure, programs: Sequence[Program]) -> "Run":
-    from evofeat.engine.kernels.run import Run
+def _driver_for(matrix: Matrix, measure: Measure, programs: Sequence[Program]) -> "RunDriver":
+    from evofeat.engine.kernels.driver import RunDriver
 
-    return Run(matrix, Task(measure, Settings(generations=0), 0, first_programs=programs))
+    return RunDriver(matrix, Task(measure, Settings(generations=0), 0, first_programs=programs))
 
 
 def warm_up(dtype: np.dtype | type = np.float32, measures: Iterable[Measure] = ()) -> None:

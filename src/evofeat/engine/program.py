@@ -6,24 +6,19 @@ from numbers import Integral
 
 import numpy as np
 
+from evofeat import formula
+
 Program = tuple[str | int | float, ...]
 """Tokens in prefix order: an operator's name, a matrix column's index, or a constant."""
 
-ARITY = {
-    "add": 2,
-    "sub": 2,
-    "mul": 2,
-    "div": 2,
-    "min": 2,
-    "max": 2,
-    "abs": 1,
-    "square": 1,
-    "sqrt": 1,
-    "log": 1,
-    "if": 3,
-}
-OPERATORS = tuple(ARITY)
-ADD, SUB, MUL, DIV, MIN, MAX, ABS, SQUARE, SQRT, LOG, IF = range(len(OPERATORS))
+OPERATORS = formula.EVOLVABLE
+ARITY = {name: formula.OPERATORS[name].arity for name in OPERATORS}
+ADD, SUB, MUL, DIV, MIN, MAX, IF = map(
+    OPERATORS.index, ["add", "sub", "mul", "div", "min", "max", "if"]
+)
+ABS, SQUARE, SQRT, LOG, EXP, LN, SIN, COS, TANH = map(
+    OPERATORS.index, ["abs", "square", "sqrt", "log", "exp", "ln", "sin", "cos", "tanh"]
+)
 LEAF, CONSTANT = len(OPERATORS), len(OPERATORS) + 1
 
 # Sizes and depths are held in 16 and 8 bits, to keep a node at half a cache line.

@@ -30,11 +30,11 @@ class Task:
     n_best: int = 1
     validation: Measure | None = None
     """The score that the "earned" depth rule consults."""
-    heats: Sequence[Measure] = ()
+    previews: Sequence[Measure] = ()
     """The measure on ever longer runs of the first rows, which must be in random order.
 
-    A child is scored on all rows only if it beats the best program so far in every heat. Otherwise
-    its score is an estimate, so with heats only the first of ``Result.best`` is exact.
+    A child is scored on all rows only if it beats the best program so far in every preview.
+    Otherwise its score is an estimate, so with previews only the first of ``Result.best`` is exact.
     """
     subset_threshold: float | None = None
     """If set, keep the best program of each feature set that scores above it."""

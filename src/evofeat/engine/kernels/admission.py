@@ -2,13 +2,15 @@
 
 import math
 
-from evofeat.engine.kernels.compiling import Record, device, inlined
+from evofeat.engine.kernels.compiling import Record, inlined, separate
 from evofeat.engine.kernels.layout import (
     EARNED,
     HEAVY,
     NO_OPERATOR,
     NOTHING,
     VALIDATION,
+    Individual,
+    RunState,
     individual_at,
     measure_at,
     node_at,
@@ -24,8 +26,8 @@ def copy_individual(source: Record, target: Record) -> None:
     target.mothers_maker, target.fathers_maker = source.mothers_maker, source.fathers_maker
 
 
-@device
-def admit(run: Record, program: int, maker: int, mother: Record, father: Record) -> None:
+@separate
+def admit(run: RunState, program: int, maker: int, mother: Individual, father: Individual) -> None:
     """Add the child to the next generation or, if it is refused, a copy of its mother."""
     child, elite = individual_at(run.children, run.n_children), individual_at(run.elite, 0)
     run.n_children += 1

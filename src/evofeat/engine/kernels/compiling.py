@@ -1,62 +1,86 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled."""
 
-import hashlib
+import inspect
 import threading
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 import numba
+from llvmlite import binding
+from numba import types
 from numba.core import event
 from numba.extending import register_jitable
 
 from evofeat.engine import supervision
+from evofeat.engine.kernels.caching import Function, compiled
 
 Pointer = Any
 Record = Any
-Function = Callable[..., Any]
 
 # Evolved programs divide by zero all the time; that must give inf or NaN, not an exception.
 _OPTIONS = {"error_model": "numpy"}
+_NO_WRAPPER = {**_OPTIONS, "no_cfunc_wrapper": True}
+_PLAIN_TYPES = {int: types.int64, float: types.float64, None: types.void}
+
+_loaded: dict[tuple[Function, Any], Any] = {}
+_loading = threading.Lock()
+_separate: dict[str, tuple[Function, Any]] = {}
 
 
-@cache
-def _engine_digest() -> str:
-    """Covers the kernels, and the two modules whose constants they compile in."""
-    engine = Path(__file__).parent.parent
-    sources = [*sorted(engine.glob("kernels/**/*.py")), engine / "program.py", engine / "matrix.py"]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+def _load(function: Function, signature: Any, decorator: Function) -> Any:
+    if (function, signature) not in _loaded:
+        with _loading:
+            if (function, signature) not in _loaded:
+                _loaded[function, signature] = compiled(function, signature, decorator)
+    return _loaded[function, signature]
 
 
-def _cached(decorator: Function, function: Function) -> Any:
-    # Numba names a cache file after the function and watches only the function's own source file.
-    # With the digest in the name, an edit to any callee is noticed too.
-    function.__qualname__ = f"{function.__name__}_{_engine_digest()}"
-    try:
-        return decorator(cache=True)(function)
-    except RuntimeError:
-        # No folder is writable, as in a read-only container.
-        return decorator(cache=False)(function)
-
-
-def kernel(function: Function) -> Function:
+class Kernel:
     """A function that Python calls: compiled at first use, cached, and free of the GIL."""
-    return _cached(lambda cache: numba.njit(nogil=True, cache=cache, **_OPTIONS), function)
+
+    def __init__(self, function: Function) -> None:
+        self._function = function
+
+    def load(self, *argument_types: Any) -> Function:
+        return _load(self._function, argument_types, partial(numba.njit, nogil=True, **_NO_WRAPPER))
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.load(*map(numba.typeof, arguments))(*arguments)
+
+
+def kernel(function: Function) -> Kernel:
+    return Kernel(function)
 
 
 def device(function: Function) -> Function:
     """A function that only compiled code calls, which spares compiling a Python wrapper."""
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(**_NO_WRAPPER)(function)
 
 
 def inlined(function: Function) -> Function:
     """A ``device`` function that is small and hot."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    return register_jitable(forceinline=True, **_NO_WRAPPER)(function)
 
 
-_callbacks: dict[tuple[Function, Any], Any] = {}
-_callbacks_lock = threading.Lock()
+def separate(function: Function) -> Function:
+    """A large ``device`` function, which is compiled by itself and called by name.
+
+    Numba would optimise its code again for every caller up the chain. Its annotations give its one
+    signature, a record's as ``Annotated[Any, dtype]``. Call ``link`` before loading any caller.
+    """
+    *arguments, result = (
+        _PLAIN_TYPES[kind] if kind in _PLAIN_TYPES else numba.from_dtype(get_args(kind)[1])
+        for kind in inspect.get_annotations(function).values()
+    )
+    symbol = f"{function.__module__}.{function.__name__}"
+    _separate[symbol] = function, result(*arguments)
+    return types.ExternalFunction(symbol, result(*arguments))
+
+
+def link() -> None:
+    """Load the ``separate`` functions in the order of their definition, which is callees first."""
+    for symbol, (function, signature) in _separate.items():
+        binding.add_symbol(symbol, address_of(function, signature))
 
 
 def address_of(function: Function, signature: Any) -> int:
@@ -65,12 +89,7 @@ def address_of(function: Function, signature: Any) -> int:
     The search reaches the interpreter and the measures this way, so that it is compiled once for
     every measure and precision, and a measure only when somebody uses it.
     """
-    with _callbacks_lock:
-        if (function, signature) not in _callbacks:
-            _callbacks[function, signature] = _cached(
-                lambda cache: numba.cfunc(signature, cache=cache, **_OPTIONS), function
-            )
-        return int(_callbacks[function, signature].address)
+    return int(_load(function, signature, partial(numba.cfunc, **_OPTIONS)).address)
 
 
 class _StopTheClock(event.Listener):

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from numba import types
 
-from evofeat.engine.kernels.compiling import address_of
+from evofeat.engine.kernels.compiling import address_of, link
 from evofeat.engine.kernels.generations import advance
 from evofeat.engine.kernels.graph import index_nodes, sweep
 from evofeat.engine.kernels.interpreter import interpret
@@ -32,13 +32,14 @@ def measure_address(kernel: str, options: np.dtype, dtype: np.dtype) -> int:
 
 
 @cache
-def _load_search() -> None:
+def load_search() -> None:
+    link()
     for function, n_arguments in [(advance, 2), (sweep, 2), (index_nodes, 1)]:
-        function.compile((types.intp,) * n_arguments)  # type: ignore[attr-defined]
+        function.load(*[types.intp] * n_arguments)
 
 
 def load_kernels(dtype: np.dtype, measures: Iterable[Measure]) -> None:
-    _load_search()
+    load_search()
     interpreter_address(dtype)
     for measure in measures:
         measure_address(measure.kernel, measure.options.dtype, dtype)

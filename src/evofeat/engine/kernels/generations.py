@@ -3,7 +3,7 @@
 import numpy as np
 
 from evofeat.engine.kernels.admission import admit, copy_individual
-from evofeat.engine.kernels.compiling import Record, device, inlined, kernel
+from evofeat.engine.kernels.compiling import inlined, kernel, separate
 from evofeat.engine.kernels.graph import intern_tokens
 from evofeat.engine.kernels.growing import random_program
 from evofeat.engine.kernels.layout import (
@@ -13,6 +13,8 @@ from evofeat.engine.kernels.layout import (
     NOTHING,
     STEP,
     TRAINING,
+    Individual,
+    RunState,
     individual_at,
     node_at,
     run_at,
@@ -55,18 +57,18 @@ def compute_first_program(address: int, i: int, scored: bool) -> float:
 
 
 @inlined
-def _first_program(run: Record, i: int) -> int:
+def _first_program(run: RunState, i: int) -> int:
     starts = longs(run.first_starts)
     return intern_tokens(run, run.first_tokens, starts[i], starts[i + 1])
 
 
 @inlined
-def _is_good_enough(run: Record) -> bool:
+def _is_good_enough(run: RunState) -> bool:
     return node_at(run.nodes, individual_at(run.elite, 0).node).score >= run.good_enough
 
 
 @inlined
-def _found(run: Record) -> None:
+def _found(run: RunState) -> None:
     """Add one program to the first population."""
     if run.n_children < run.n_first_programs:
         program = _first_program(run, run.n_children)
@@ -81,7 +83,7 @@ def _found(run: Record) -> None:
 
 
 @inlined
-def _breed(run: Record) -> None:
+def _breed(run: RunState) -> None:
     mother = tournament(run)
     if uniform(run) >= run.crossover_rate:
         count_use(run, MUTATION)
@@ -101,8 +103,10 @@ def _breed(run: Record) -> None:
         _deliver(run, graft(run, his_path, his_level, hers), CROSSOVER, father, mother)
 
 
-@device
-def _deliver(run: Record, program: int, maker: int, mother: Record, father: Record) -> None:
+@separate
+def _deliver(
+    run: RunState, program: int, maker: int, mother: Individual, father: Individual
+) -> None:
     if maker == MUTATION or (not run.adaptive and uniform(run) < run.mutation_rate):
         path = run.paths + 2 * PATH_BYTES
         level = choose_point(run, program if program != NOTHING else mother.node, path)
@@ -111,7 +115,7 @@ def _deliver(run: Record, program: int, maker: int, mother: Record, father: Reco
 
 
 @inlined
-def _turn_over(run: Record) -> None:
+def _turn_over(run: RunState) -> None:
     if run.generation == run.generations or _is_good_enough(run):
         run.done = True
         return

@@ -8,8 +8,15 @@ import math
 
 import numpy as np
 
-from evofeat.engine.kernels.compiling import Record, device, inlined, kernel
-from evofeat.engine.kernels.layout import NO_SLOT, NOTHING, node_at, run_at, token_at
+from evofeat.engine.kernels.compiling import inlined, kernel, separate
+from evofeat.engine.kernels.layout import (
+    NO_SLOT,
+    NOTHING,
+    RunState,
+    node_at,
+    run_at,
+    token_at,
+)
 from evofeat.engine.kernels.memory import ints
 from evofeat.engine.program import ARITY, CONSTANT, LEAF
 
@@ -18,13 +25,13 @@ _LARGEST_COST = np.iinfo(np.int16).max
 
 
 @inlined
-def _home(run: Record, op: int, a: int, b: int, c: int) -> int:
-    mixed = (a * 0x2545F4914F6CDD1D) + (b * 0x5851F42D4C957F2D) + (c * 16 + op) * 0x369DEA0F31A53F85
+def _home(run: RunState, op: int, a: int, b: int, c: int) -> int:
+    mixed = (a * 0x2545F4914F6CDD1D) + (b * 0x5851F42D4C957F2D) + (c * 32 + op) * 0x369DEA0F31A53F85
     return (mixed >> 32) & run.node_table_mask
 
 
-@device
-def intern(run: Record, op: int, a: int, b: int, c: int) -> int:
+@separate
+def intern(run: RunState, op: int, a: int, b: int, c: int) -> int:
     """The node for an operator on these operands, made if it is new."""
     table = ints(run.node_table)
     place = _home(run, op, a, b, c)
@@ -54,8 +61,8 @@ def intern(run: Record, op: int, a: int, b: int, c: int) -> int:
     return run.n_nodes - 1
 
 
-@device
-def intern_tokens(run: Record, tokens: int, start: int, stop: int) -> int:
+@separate
+def intern_tokens(run: RunState, tokens: int, start: int, stop: int) -> int:
     """The node for a program in prefix order."""
     stack, top = ints(run.stack), 0
     for i in range(stop - 1, start - 1, -1):

@@ -1,8 +1,8 @@
 """Random programs, by ramped half-and-half."""
 
-from evofeat.engine.kernels.compiling import Record, device, inlined
+from evofeat.engine.kernels.compiling import inlined, separate
 from evofeat.engine.kernels.graph import ARITIES, intern_tokens
-from evofeat.engine.kernels.layout import token_at
+from evofeat.engine.kernels.layout import RunState, token_at
 from evofeat.engine.kernels.memory import doubles, ints
 from evofeat.engine.kernels.random import below, uniform
 from evofeat.engine.program import CONSTANT, LEAF
@@ -11,7 +11,7 @@ _LEAF_SHARE_WHEN_GROWING = 0.5
 
 
 @inlined
-def _draw_leaf(run: Record) -> int:
+def _draw_leaf(run: RunState) -> int:
     if not run.leaf_odds:
         return ints(run.leaves)[below(run, run.n_leaves)]
     cumulative, point = doubles(run.leaf_odds), uniform(run)
@@ -22,8 +22,8 @@ def _draw_leaf(run: Record) -> int:
     return ints(run.leaves)[low]
 
 
-@device
-def random_program(run: Record, shallowest: int, deepest: int) -> int:
+@separate
+def random_program(run: RunState, shallowest: int, deepest: int) -> int:
     """A full or a grown tree, with a depth drawn from the range. It may exceed ``max_size``,
     but only through leaves that count as several nodes.
     """

@@ -105,7 +105,7 @@ def _elementwise(build: Callable[..., Any], *kinds: Any) -> Any:
     return lanes(*kinds), _lowering(build)
 
 
-def _llvm(name: str) -> Callable[..., Any]:
+def llvm_function(name: str) -> Callable[..., Any]:
     def build(builder: Any, *vectors: Any) -> Any:
         vector = vectors[0].type
         full_name = f"llvm.{name}.v{LANES}{vector.element.intrinsic_name}"
@@ -137,18 +137,18 @@ def maximum(typing: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def magnitude(typing: Any, a: Any) -> Any:
-    return _elementwise(_llvm("fabs"), a)
+    return _elementwise(llvm_function("fabs"), a)
 
 
 @intrinsic
 def root(typing: Any, a: Any) -> Any:
-    return _elementwise(_llvm("sqrt"), a)
+    return _elementwise(llvm_function("sqrt"), a)
 
 
 @intrinsic
 def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """``a * b + c``, fused where the CPU can."""
-    return _elementwise(_llvm("fmuladd"), a, b, c)
+    return _elementwise(llvm_function("fmuladd"), a, b, c)
 
 
 @intrinsic

@@ -1,5 +1,7 @@
 """The records that a run keeps in memory."""
 
+from typing import Annotated, Any
+
 import numpy as np
 
 from evofeat.engine.kernels.memory import record_of
@@ -46,7 +48,7 @@ SUBSET = _record(i8="key", f8="score", i4="node n_columns")
 # A measure's function, and its arguments after the output, and the rows that it reads. `bar` is the
 # best program's score on it, or NaN if that has yet to be measured.
 MEASURE = _record(i8="function vectors integers options scratch n_rows", f8="bar")
-TRAINING, VALIDATION, FIRST_HEAT = range(3)
+TRAINING, VALIDATION, FIRST_PREVIEW = range(3)
 
 HEAVY, EARNED, FIXED = range(3)
 RATE_WINDOW = 3
@@ -65,7 +67,7 @@ _ADDRESSES = """
 """
 _PROGRESS = """
     generation n_children done depth_limit n_nodes clock_hand stamp n_hall
-    n_subsets dropped_subsets rows_wanted evaluations operations
+    n_subsets dropped_subsets rows_wanted evaluations operations met_unknown_code
 """
 RUN = _record(
     u8="random",
@@ -75,6 +77,9 @@ RUN = _record(
     """,
     i8=_SETTINGS + _ADDRESSES + _PROGRESS,
 )
+
+RunState = Annotated[Any, RUN]
+Individual = Annotated[Any, INDIVIDUAL]
 
 run_at = record_of(RUN)
 node_at = record_of(NODE)

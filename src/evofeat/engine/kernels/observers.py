@@ -1,13 +1,13 @@
 """What a run notes about each program it admits: the best few, and the best of each feature set."""
 
-from evofeat.engine.kernels.compiling import Record, device, inlined
-from evofeat.engine.kernels.layout import hall_entry_at, node_at, subset_at
+from evofeat.engine.kernels.compiling import inlined, separate
+from evofeat.engine.kernels.layout import RunState, hall_entry_at, node_at, subset_at
 from evofeat.engine.kernels.memory import ints
 from evofeat.engine.kernels.scoring import feature_set
 
 
 @inlined
-def observe(run: Record, program: int, fitness: float) -> None:
+def observe(run: RunState, program: int, fitness: float) -> None:
     node = node_at(run.nodes, program)
     if node.observed:
         return
@@ -18,8 +18,8 @@ def observe(run: Record, program: int, fitness: float) -> None:
         _visit_subset(run, program)
 
 
-@device
-def _enter_hall(run: Record, program: int, fitness: float) -> None:
+@separate
+def _enter_hall(run: RunState, program: int, fitness: float) -> None:
     """Keep the hall sorted. Programs with one score are taken to be one, at its shortest."""
     node = node_at(run.nodes, program)
     place = 0
@@ -41,8 +41,8 @@ def _enter_hall(run: Record, program: int, fitness: float) -> None:
     entry.fitness, entry.score, entry.node = fitness, node.score, program
 
 
-@device
-def _visit_subset(run: Record, program: int) -> None:
+@separate
+def _visit_subset(run: RunState, program: int) -> None:
     key, node = feature_set(run, program), node_at(run.nodes, program)
     # The table holds entry numbers plus one, so that 0 can mean empty.
     table, place = ints(run.subset_table), key & run.subset_table_mask

@@ -1,7 +1,14 @@
 """Davis's adaptive operator rates."""
 
-from evofeat.engine.kernels.compiling import Record, device, inlined
-from evofeat.engine.kernels.layout import CROSSOVER, MUTATION, NO_OPERATOR, RATE_WINDOW
+from evofeat.engine.kernels.compiling import inlined, separate
+from evofeat.engine.kernels.layout import (
+    CROSSOVER,
+    MUTATION,
+    NO_OPERATOR,
+    RATE_WINDOW,
+    Individual,
+    RunState,
+)
 from evofeat.engine.kernels.memory import doubles
 
 _FLOOR = 0.1
@@ -11,17 +18,19 @@ _ROW = NO_OPERATOR + 1
 
 
 @inlined
-def _this_generation(run: Record) -> int:
+def _this_generation(run: RunState) -> int:
     return run.generation % RATE_WINDOW * _ROW
 
 
 @inlined
-def count_use(run: Record, operator: int) -> None:
+def count_use(run: RunState, operator: int) -> None:
     doubles(run.uses)[_this_generation(run) + operator] += 1
 
 
-@device
-def give_credit(run: Record, gain: float, maker: int, mother: Record, father: Record) -> None:
+@separate
+def give_credit(
+    run: RunState, gain: float, maker: int, mother: Individual, father: Individual
+) -> None:
     """Reward the operators that made a new best program, its parents and its grandparents."""
     credit, row = doubles(run.credit), _this_generation(run)
     credit[row + maker] += gain
@@ -32,7 +41,7 @@ def give_credit(run: Record, gain: float, maker: int, mother: Record, father: Re
 
 
 @inlined
-def _credit_per_use(run: Record, operator: int) -> float:
+def _credit_per_use(run: RunState, operator: int) -> float:
     credit = uses = 0.0
     for i in range(operator, RATE_WINDOW * _ROW, _ROW):
         credit += doubles(run.credit)[i]
@@ -40,8 +49,8 @@ def _credit_per_use(run: Record, operator: int) -> float:
     return credit / max(uses, 1.0)
 
 
-@device
-def adapt_rates(run: Record) -> None:
+@separate
+def adapt_rates(run: RunState) -> None:
     """As a generation starts: move the rates, and forget the window's oldest generation."""
     crossover, mutation = _credit_per_use(run, CROSSOVER), _credit_per_use(run, MUTATION)
     if crossover + mutation > 0:

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from evofeat.engine.kernels.compiling import Record, device, inlined
+from evofeat.engine.kernels.compiling import inlined, separate
 from evofeat.engine.kernels.layout import (
-    FIRST_HEAT,
+    FIRST_PREVIEW,
     NOTHING,
     TRAINING,
+    RunState,
     individual_at,
     measure_at,
     node_at,
@@ -23,15 +24,16 @@ _LOSERS_HANDICAP = 1e-9
 
 
 @inlined
-def compute(run: Record, program: int, n_rows: int) -> None:
+def compute(run: RunState, program: int, n_rows: int) -> None:
     """Leave the program's value on each of the first rows in the run's output."""
     length = plan(run, program, n_rows)
-    call(run.interpreter, run.output, run.tape, length, n_rows, run.block_rows)
+    if call(run.interpreter, run.output, run.tape, length, n_rows, run.block_rows):
+        run.met_unknown_code = run.done = True
     run.operations += length * n_rows
 
 
-@device
-def measured(run: Record, program: int, which: int) -> float:
+@separate
+def measured(run: RunState, program: int, which: int) -> float:
     m = measure_at(run.measures, which)
     compute(run, program, m.n_rows)
     score = call(m.function, run.output, m.vectors, m.integers, m.options, m.scratch)
@@ -39,7 +41,7 @@ def measured(run: Record, program: int, which: int) -> float:
 
 
 @inlined
-def lead_over_elite(run: Record, program: int, which: int) -> float:
+def lead_over_elite(run: RunState, program: int, which: int) -> float:
     """By how much a program beats the best so far on a measure other than the training one."""
     m = measure_at(run.measures, which)
     if math.isnan(m.bar):
@@ -49,13 +51,13 @@ def lead_over_elite(run: Record, program: int, which: int) -> float:
 
 
 @inlined
-def _raced(run: Record, program: int) -> float:
-    """The score or, for a program that loses a heat to the best so far, an estimate below it."""
+def _raced(run: RunState, program: int) -> float:
+    """The score or, for a program that loses a preview to the best so far, an estimate below it."""
     node, elite = node_at(run.nodes, program), node_at(run.nodes, individual_at(run.elite, 0).node)
     is_exempt = run.generation == 0 and run.n_children <= run.n_first_programs
-    if run.n_measures > FIRST_HEAT and math.isfinite(elite.score) and not is_exempt:
-        for heat in range(FIRST_HEAT, run.n_measures):
-            lead = lead_over_elite(run, program, heat)
+    if run.n_measures > FIRST_PREVIEW and math.isfinite(elite.score) and not is_exempt:
+        for preview in range(FIRST_PREVIEW, run.n_measures):
+            lead = lead_over_elite(run, program, preview)
             margin = lead - run.size_price * (node.cost - elite.cost)
             if margin < 0 or (margin == 0 and node.size >= elite.size):
                 return elite.score + lead - _LOSERS_HANDICAP
@@ -63,7 +65,7 @@ def _raced(run: Record, program: int) -> float:
 
 
 @inlined
-def fitness_of(run: Record, program: int) -> float:
+def fitness_of(run: RunState, program: int) -> float:
     node = node_at(run.nodes, program)
     if math.isnan(node.score):
         node.score = _raced(run, program)
@@ -73,8 +75,8 @@ def fitness_of(run: Record, program: int) -> float:
     return node.score - run.size_price * node.cost - run.column_price * node.n_columns
 
 
-@device
-def feature_set(run: Record, program: int) -> int:
+@separate
+def feature_set(run: RunState, program: int) -> int:
     """Count the program's columns into its node, and return a 64-bit key for the set."""
     run.stamp += 1
     stack, top = ints(run.stack), 1

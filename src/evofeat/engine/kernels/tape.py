@@ -6,11 +6,12 @@ a register: most subtrees die with their first program, and writing to memory is
 
 import numpy as np
 
-from evofeat.engine.kernels.compiling import Record, device, inlined
+from evofeat.engine.kernels.compiling import Record, inlined, separate
 from evofeat.engine.kernels.layout import (
     NO_SLOT,
     NOTHING,
     SCATTER,
+    RunState,
     instruction_at,
     node_at,
     pending_at,
@@ -28,7 +29,7 @@ _SIZE_WORTH_CACHING = 4
 
 
 @inlined
-def _claim_slot(run: Record, number: int) -> None:
+def _claim_slot(run: RunState, number: int) -> None:
     """Clock eviction: the hand passes over a slot that was used since it last came by."""
     for _ in range(min(run.n_slots, _EVICTION_TRIES)):
         run.clock_hand = run.clock_hand + 1 if run.clock_hand + 1 < run.n_slots else 0
@@ -43,12 +44,12 @@ def _claim_slot(run: Record, number: int) -> None:
 
 
 @inlined
-def _slot_address(run: Record, node: Record) -> int:
+def _slot_address(run: RunState, node: Record) -> int:
     return run.cache + node.slot * run.n_rows * run.item_size
 
 
 @inlined
-def _ready(run: Record, node: Record) -> tuple[int, int]:
+def _ready(run: RunState, node: Record) -> tuple[int, int]:
     """The address and mask of an output that needs no computing, or zeros."""
     if node.op == LEAF and not run.is_sparse:
         return run.values + node.a * run.n_rows * run.item_size, _WHOLE_COLUMN
@@ -63,8 +64,8 @@ def _ready(run: Record, node: Record) -> tuple[int, int]:
     return 0, 0
 
 
-@device
-def plan(run: Record, root: int, n_rows: int) -> int:
+@separate
+def plan(run: RunState, root: int, n_rows: int) -> int:
     """Write the tape, root first, to be run from its end. Returns its length."""
     run.stamp += 1
     run.rows_wanted = n_rows
@@ -105,7 +106,9 @@ def plan(run: Record, root: int, n_rows: int) -> int:
 
 
 @inlined
-def _operand(run: Record, number: int, n_pending: int, register: int) -> tuple[int, int, int, int]:
+def _operand(
+    run: RunState, number: int, n_pending: int, register: int
+) -> tuple[int, int, int, int]:
     """Where an operand will be, then the new count of pending jobs and next free register."""
     node = node_at(run.nodes, number)
     address, mask = _ready(run, node)

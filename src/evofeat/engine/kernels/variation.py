@@ -2,14 +2,20 @@
 
 import numpy as np
 
-from evofeat.engine.kernels.compiling import Record, device, inlined
+from evofeat.engine.kernels.compiling import Record, inlined, separate
 from evofeat.engine.kernels.graph import intern
-from evofeat.engine.kernels.layout import NOTHING, individual_at, node_at, step_at
+from evofeat.engine.kernels.layout import (
+    NOTHING,
+    RunState,
+    individual_at,
+    node_at,
+    step_at,
+)
 from evofeat.engine.kernels.random import below
 
 
 @inlined
-def tournament(run: Record) -> Record:
+def tournament(run: RunState) -> Record:
     winner = below(run, run.population_size)
     best = individual_at(run.parents, winner).fitness
     for _ in range(run.tournament_size - 1):
@@ -20,8 +26,8 @@ def tournament(run: Record) -> Record:
     return individual_at(run.parents, winner)
 
 
-@device
-def choose_point(run: Record, root: int, path: int) -> int:
+@separate
+def choose_point(run: RunState, root: int, path: int) -> int:
     """Walk to a node drawn uniformly, noting the steps. It is step number ``level``, returned."""
     to_skip = below(run, node_at(run.nodes, root).size)
     here, level = np.int64(root), 0
@@ -39,8 +45,8 @@ def choose_point(run: Record, root: int, path: int) -> int:
     return level
 
 
-@device
-def graft(run: Record, path: int, level: int, subtree: int) -> int:
+@separate
+def graft(run: RunState, path: int, level: int, subtree: int) -> int:
     """The program with ``subtree`` at the end of the path; NOTHING if it breaks a hard limit."""
     root = node_at(run.nodes, step_at(path, 0).node)
     old, new = node_at(run.nodes, step_at(path, level).node), node_at(run.nodes, subtree)

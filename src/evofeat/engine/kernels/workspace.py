@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from evofeat.engine.kernels import layout
-from evofeat.engine.kernels.entry_points import interpreter_address, measure_address
+from evofeat.engine.kernels.entry_points import interpreter_address, load_search, measure_address
 from evofeat.engine.kernels.generations import PATH_BYTES
 from evofeat.engine.kernels.graph import index_nodes, sweep
 from evofeat.engine.matrix import LANES, Matrix, aligned, padded
@@ -30,6 +30,7 @@ class Workspace:
     """``state`` is the run's record; ``arrays`` holds what its addresses point at."""
 
     def __init__(self, matrix: Matrix, task: Task) -> None:
+        load_search()
         self._record = np.zeros(1, layout.RUN)
         self.address: int = self._record.ctypes.data
         self.state = self._record[0]
@@ -109,7 +110,8 @@ class Workspace:
         if task.settings.depth_rule == "earned" and task.validation is None:
             raise ValueError('The "earned" depth rule needs a validation measure.')
         entries = []
-        for i, measure in enumerate([task.measure, task.validation or task.measure, *task.heats]):
+        measures = [task.measure, task.validation or task.measure, *task.previews]
+        for i, measure in enumerate(measures):
             if measure.n_rows > matrix.n_rows:
                 raise ValueError(f"The measure has {measure.n_rows} rows, more than the matrix.")
             scratch = np.zeros(measure.n_scratch)

@@ -4,8 +4,8 @@ import numpy as np
 
 from evofeat.engine.measures.base import Measure, class_ranges
 
-_FIRST_HEAT_ROWS = 512
-_HEAT_GROWTH = 8
+_FIRST_PREVIEW_ROWS = 512
+_PREVIEW_GROWTH = 8
 
 
 class Correlation(Measure):
@@ -23,9 +23,9 @@ class Correlation(Measure):
         super().__init__(len(unit), vectors=[unit])
         self._unit = unit
 
-    def heats(self) -> list["Correlation"]:
-        """For ``Task.heats``. A table too short to gain from them gets none."""
-        sizes = _FIRST_HEAT_ROWS * _HEAT_GROWTH ** np.arange(8)
+    def previews(self) -> list["Correlation"]:
+        """For ``Task.previews``. A table too short to gain from them gets none."""
+        sizes = _FIRST_PREVIEW_ROWS * _PREVIEW_GROWTH ** np.arange(8)
         return [Correlation(self._unit[:size]) for size in sizes[2 * sizes <= self.n_rows]]
 
 

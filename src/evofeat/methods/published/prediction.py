@@ -39,7 +39,7 @@ def prediction_task(
         leaves,
         first_programs=[(leaf,) for leaf in leaves],
         n_best=_FINALISTS,
-        heats=measure.heats() if racing else (),
+        previews=measure.previews() if racing else (),
     )
 
 

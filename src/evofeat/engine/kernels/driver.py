@@ -18,7 +18,7 @@ _SECONDS_PER_SLICE = 0.05
 _cores = threading.Semaphore(joblib.cpu_count())
 
 
-class Run:
+class RunDriver:
     def __init__(self, matrix: Matrix, task: Task) -> None:
         self._matrix, self._task = matrix, task
         self._space = Workspace(matrix, task)
@@ -45,14 +45,20 @@ class Run:
         """The output of the task's ``i``-th first program or, if ``scored``, its score."""
         self._space.make_room()
         score = compute_first_program(self._space.address, i, scored)
+        self._refuse_unknown_codes()
         return self._space.arrays["output"][: self._matrix.n_rows], score
 
     def _advance(self) -> None:
         self._space.make_room()
         started = time.perf_counter()
         steps_done = advance(self._space.address, self._steps)
+        self._refuse_unknown_codes()
         steps_per_second = steps_done / max(time.perf_counter() - started, 1e-6)
         self._steps = max(1, int(min(steps_per_second * _SECONDS_PER_SLICE, 4 * self._steps)))
+
+    def _refuse_unknown_codes(self) -> None:
+        if self._state["met_unknown_code"]:
+            raise NotImplementedError("A program has an operator that the interpreter lacks.")
 
     def _share_done(self) -> float:
         state = self._state
