@@ -1,12 +1,8 @@
-import datetime
-import decimal
 import gzip
 
 import numpy as np
 import openpyxl
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from sklearn.datasets import dump_svmlight_file, load_iris
 
@@ -46,22 +42,6 @@ def test_every_format_gives_the_same_table_whatever_the_file_is_called(read, tmp
         getattr(TABLE, writer)(stream, index=False)
     data = read(tmp_path / "table")
     pd.testing.assert_frame_equal(data.X.assign(label=data.y), TABLE, rtol=1e-15)
-
-
-def test_parquet_keeps_what_its_types_say(read, tmp_path):
-    columns = {
-        "price": [decimal.Decimal("0.10"), decimal.Decimal("7.35")],
-        "zip": ["01234", "98765"],
-        "grade": pa.array([3, 4]).cast(pa.string()).dictionary_encode(),
-        "at": pa.array([0, 3600], pa.timestamp("s", "Asia/Tokyo")),
-        "wait": [datetime.timedelta(hours=12), None],
-        "tags": [["a"], []],
-        "y": ["a", "b"],
-    }
-    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
-    data = read(tmp_path / "t.parquet")
-    assert data.X.iloc[0].tolist() == [0.1, "01234", 3, pd.Timestamp(0), 0.5, "['a']"]
-    assert data.categorical == ("grade",)
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,8 @@ def apply_to_file(
                 f"As in training, {listed(map(shown, model.missing))} means a gap."
             )
         on_start(outcome)
-        with open_writer(output, [*header, *outcome.added], passed, escape) as writer:
+        names = [*header, *outcome.added]
+        with open_writer(output, names, passed, escape, source.stored_types) as writer:
             reader = None
             for block in _small_blocks(source):
                 reader = reader or CellReader(source, block, options, notation)

@@ -1,6 +1,7 @@
 """Writes blocks of input rows, each with new columns beside it, as CSV, TSV or Parquet."""
 
 import gzip
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,7 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from evofeat.atomic import atomic_write
-from evofeat.reading.blocks import Block, as_text
+from evofeat.reading.arrow_types import as_text
+from evofeat.reading.blocks import Block
 
 _UNWRITTEN_SUFFIXES = {
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".arff", ".libsvm", ".svm", ".json", ".jsonl"),
@@ -24,6 +26,8 @@ _NUMBER = r"^\s*[+\-]? ?\p{Sc}?[.,]?\d[\d.,'\pZ]*([eE][+\-]?\d+)?\pZ?[%\p{Sc}]?\
 # Any of these separators may be the one at which the reader's spreadsheet splits.
 _NEEDS_QUOTES = r'[",;\t\r\n]'
 _GZIP_LEVEL = 6
+# Spark's notes list the columns, and would hide the new ones from it.
+_KEPT_NOTES = (b"pandas", b"geo")
 
 
 class TextWriter:
@@ -77,27 +81,57 @@ def _wrapped(cells: pa.Array, chosen: pa.Array, before: str, after: str) -> pa.A
 
 
 class ParquetWriter:
+    """Columns from a Parquet file keep their types, and what their writer noted about them."""
+
     n_escaped = 0
 
-    def __init__(self, stream: Any, names: Sequence[str], passed: Sequence[int]) -> None:
+    def __init__(
+        self, stream: Any, names: Sequence[str], passed: Sequence[int], stored: pa.Schema | None
+    ) -> None:
         self._stream = stream
         self._names = list(names)
         self._passed = passed
+        self._stored = stored
         self._file: pq.ParquetWriter | None = None
 
     def write(self, block: Block, added: Sequence[pa.Array]) -> None:
-        self._write([*map(block.column, self._passed), *added])
+        self._write([*map(block.stored, self._passed), *added])
 
     def _write(self, columns: list[pa.Array]) -> None:
-        batch = pa.record_batch(columns, names=self._names)
-        self._file = self._file or pq.ParquetWriter(self._stream, batch.schema)
-        self._file.write_batch(batch)
+        columns = list(map(_writable, columns))
+        self._file = self._file or pq.ParquetWriter(self._stream, self._schema(columns))
+        self._file.write_batch(pa.record_batch(columns, schema=self._file.schema))
+
+    def _schema(self, columns: Sequence[pa.Array]) -> pa.Schema:
+        fields = [pa.field(n, cells.type) for n, cells in zip(self._names, columns, strict=True)]
+        if self._stored is None:
+            return pa.schema(fields)
+        for position, place in enumerate(self._passed):
+            fields[position] = self._stored.field(place).with_type(fields[position].type)
+        notes = self._stored.metadata or {}
+        if from_pandas := self._stored.pandas_metadata:
+            # The columns keep their dtypes, but an index is no longer one.
+            no_index = {"index_columns": [], "column_indexes": []}
+            notes[b"pandas"] = json.dumps(from_pandas | no_index)
+        return pa.schema(fields, {key: notes[key] for key in _KEPT_NOTES if key in notes})
+
+    def finish(self) -> None:
+        if self._file is None:
+            types = [self._stored.field(n).type for n in self._passed] if self._stored else []
+            types += [pa.null()] * (len(self._names) - len(types))
+            self._write([pa.nulls(0, kind) for kind in types])
+        self.close()
 
     def close(self) -> None:
-        if self._file is None:
-            self._write([pa.nulls(0)] * len(self._names))
-        assert self._file is not None
-        self._file.close()
+        if self._file is not None:
+            self._file.close()
+
+
+def _writable(cells: pa.Array) -> pa.Array:
+    """Arrow cannot write SQL's intervals to Parquet, so they become text that SQL reads as one."""
+    if pa.types.is_interval(cells.type):
+        return pc.if_else(cells.is_valid(), as_text(cells), None)
+    return cells
 
 
 def check_suffix(path: str) -> None:
@@ -111,16 +145,21 @@ def check_suffix(path: str) -> None:
 
 @contextmanager
 def open_writer(
-    path: str, names: Sequence[str], passed: Sequence[int], escape: bool
+    path: str,
+    names: Sequence[str],
+    passed: Sequence[int],
+    escape: bool,
+    stored: pa.Schema | None = None,
 ) -> Iterator[TextWriter | ParquetWriter]:
     """A writer of the format that the name ends in. The file appears only if all goes well."""
     name = Path(path).name.lower()
     with ExitStack() as stack:
         stream: Any = stack.enter_context(atomic_write(path))
-        if name.endswith((".parquet", ".pq")):
-            parquet = ParquetWriter(stream, names, passed)
+        if name.endswith((".parquet", ".pq", ".parq")):
+            parquet = ParquetWriter(stream, names, passed, stored)
             stack.callback(parquet.close)
             yield parquet
+            parquet.finish()
             return
         if name.endswith(".gz"):
             # Without a name or a time inside, the same rows give the same bytes.

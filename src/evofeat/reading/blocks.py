@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
+from evofeat.reading.arrow_types import as_text, by_meaning, take
 from evofeat.reading.options import ReadOptions
 
 BLOCK_CELLS = 500_000
@@ -33,7 +33,11 @@ class Block(ABC):
 
     @abstractmethod
     def column(self, place: int) -> pa.Array:
-        """One column's cells: text, unless the format stores types."""
+        """One column's cells: text, or the numbers, truths and times that the format stores."""
+
+    def stored(self, place: int) -> pa.Array:
+        """One column's cells in the file's own type, to be written out again."""
+        return self.column(place)
 
     @abstractmethod
     def take(self, chosen: np.ndarray) -> "Block":
@@ -41,7 +45,7 @@ class Block(ABC):
 
     def texts(self, places: Sequence[int]) -> pa.Array:
         """The cells of some columns as text, row after row."""
-        by_column = pa.concat_arrays([as_text(self.column(place)) for place in places])
+        by_column = pa.concat_arrays([as_text(self.stored(place)) for place in places])
         return by_column.take(np.arange(len(by_column)).reshape(len(places), -1).T.ravel())
 
 
@@ -71,10 +75,14 @@ class TypedBlock(Block):
     batch: pa.RecordBatch
 
     def column(self, place: int) -> pa.Array:
+        return by_meaning(self.stored(place))
+
+    def stored(self, place: int) -> pa.Array:
         return self.batch.column(place)
 
     def take(self, chosen: np.ndarray) -> Block:
-        return TypedBlock(self.rows[chosen], self.batch.take(chosen))
+        columns = [take(cells, chosen) for cells in self.batch.columns]
+        return TypedBlock(self.rows[chosen], pa.record_batch(columns, schema=self.batch.schema))
 
 
 @dataclass(frozen=True)
@@ -91,18 +99,6 @@ class SparseBlock(Block):
         values = np.zeros(len(self.rows))
         values[self.matrix.indices[stored]] = self.matrix.data[stored]
         return pa.array(values, mask=np.isnan(values))
-
-    def texts(self, places: Sequence[int]) -> pa.Array:
-        values = self.matrix[:, list(places)].toarray(order="C")
-        parts = [as_text(pa.array(values.ravel(), from_pandas=True))]
-        order = np.arange(values.size).reshape(values.shape)
-        for position, place in enumerate(places):
-            if place in self.others:
-                order[:, position] = (
-                    values.size + (len(parts) - 1) * len(values) + np.arange(len(values))
-                )
-                parts.append(as_text(self.others[place]))
-        return pa.concat_arrays(parts).take(order.ravel())
 
     def take(self, chosen: np.ndarray) -> Block:
         others = {place: cells.take(chosen) for place, cells in self.others.items()}
@@ -122,24 +118,15 @@ class OpenFile:
     """The column that the format itself calls the label."""
     categorical: frozenset[int] = frozenset()
     numeric: frozenset[int] = frozenset()
-    """With ``categorical``, the columns whose kind the file declares."""
+    textual: frozenset[int] = frozenset()
+    """With ``categorical`` and ``numeric``, the columns whose kind the file declares."""
     nested: frozenset[int] = frozenset()
     """The columns of lists or records, which are no features unless the user asks for them."""
+    stored_types: pa.Schema | None = None
+    """The columns as a Parquet file has them, with what its writer noted about them."""
     decimal: str | None = None
     """The decimal mark that goes with the format or the separator, if the cells show none."""
     notes: list[str] = field(default_factory=list)
-
-
-def as_text(cells: pa.Array) -> pa.Array:
-    """Cells of any type as text, with nothing for a gap."""
-    if pa.types.is_string(cells.type) and not cells.null_count:
-        return cells
-    try:
-        text = pc.cast(cells, pa.string())
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-        # Lists, records and raw bytes.
-        text = pa.array([None if c is None else str(c) for c in cells.to_pylist()], pa.string())
-    return text.fill_null("")
 
 
 def as_mask(flags: pa.Array) -> np.ndarray:

@@ -61,6 +61,8 @@ def _open(data: str, request: Request) -> OpenFile:
         return open_sample(data.removeprefix(SAMPLE_PREFIX))
     path = Path(data)
     try:
+        if path.is_dir():
+            return open_parquet(path, request)
         _check_is_file(path)
         return _READERS[request.options.format or _format_shown(path, request)](path, request)
     except OSError as error:
@@ -68,8 +70,6 @@ def _open(data: str, request: Request) -> OpenFile:
 
 
 def _check_is_file(path: Path) -> None:
-    if path.is_dir():
-        raise ValueError("This is a folder. Give one file.")
     if not path.exists():
         neighbours = [other.name for other in path.parent.glob("*")]
         if nearest := difflib.get_close_matches(path.name, neighbours, n=1, cutoff=0.75):

@@ -1,56 +1,162 @@
-"""Parquet files, whose columns come with their types."""
+"""A Parquet file, or a folder of them, whose columns come with their types."""
 
-from collections.abc import Iterator
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from evofeat.reading import limits
+from evofeat.reading.arrow_types import is_nested
 from evofeat.reading.blocks import BLOCK_CELLS, Block, OpenFile, Request, TypedBlock
-from evofeat.reading.names import check_distinct
+from evofeat.reading.names import check_distinct, counted, listed, shown
+from evofeat.reading.parquet_folder import Part, find_parts
 
 _MIN_BLOCK_ROWS = 256
-_PANDAS_INDEX = "__index_level_"
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _BUFFER_BYTES = 1 << 16
+_NANOSECOND_YEARS = range(1678, 2262)
+
+
+class _Footer(NamedTuple):
+    """What a file says about itself."""
+
+    schema: pa.Schema
+    categories: set[str]
+    n_rows: int
+    n_bytes: int
 
 
 def open_parquet(path: Path, request: Request) -> OpenFile:
-    try:
-        # Without these settings whole row groups are read ahead, and memory grows with the file.
-        file = pq.ParquetFile(path, pre_buffer=False, buffer_size=_BUFFER_BYTES)
-    except (pa.ArrowException, OSError) as error:
-        raise _damaged(error) from None
-    fields = [field for field in file.schema_arrow if not field.name.startswith(_PANDAS_INDEX)]
-    names = [field.name for field in fields]
-    check_distinct(names)
+    # pandas makes its periods and intervals known to Arrow only once it has converted one.
+    pa.array(pd.array([], dtype="period[D]"))
+    parts, notes = find_parts(path) if path.is_dir() else ([Part(path, "", {})], [])
+    unit = "ns" if all(map(_fits_nanoseconds, parts)) else "us"
+    footers = [_footer(part, unit) for part in parts]
+    schema = _common_schema(parts, footers, notes)
+    names = schema.names
     limits.check_columns(len(names))
     if not request.streamed:
-        details = file.metadata
-        n_bytes = sum(details.row_group(n).total_byte_size for n in range(details.num_row_groups))
-        n_rows = details.num_rows
+        n_rows, n_bytes = sum(f.n_rows for f in footers), sum(f.n_bytes for f in footers)
         limits.check_size(n_rows=n_rows, n_cells=n_rows * len(names), n_bytes=n_bytes)
-    declared = frozenset(n for n, field in enumerate(fields) if pa.types.is_dictionary(field.type))
+    categories = set().union(*(footer.categories for footer in footers))
     return OpenFile(
-        "Parquet", names, _blocks(file, names), names, categorical=declared, decimal="."
+        counted(len(parts), "Parquet file") if path.is_dir() else "Parquet",
+        names,
+        _blocks(parts, schema, unit),
+        header=names,
+        categorical=frozenset(n for n, name in enumerate(names) if name in categories),
+        textual=frozenset(range(len(names))),
+        nested=frozenset(n for n, kind in enumerate(schema.types) if is_nested(kind)),
+        stored_types=schema,
+        decimal=".",
+        notes=notes,
     )
 
 
-def _blocks(file: pq.ParquetFile, names: list[str]) -> Iterator[Block]:
-    n_rows = max(BLOCK_CELLS // max(len(names), 1), _MIN_BLOCK_ROWS)
-    first_row = 1
+@contextmanager
+def _opened(part: Part, int96_unit: str) -> Iterator[pq.ParquetFile]:
     try:
-        with file:
-            for batch in file.iter_batches(n_rows, use_threads=False):
-                if len(batch):
-                    yield TypedBlock(first_row + np.arange(len(batch)), batch.select(names))
-                first_row += len(batch)
-    except MemoryError:
+        # Without these settings whole row groups are read ahead, and memory grows with the file.
+        with pq.ParquetFile(
+            part.path,
+            pre_buffer=False,
+            buffer_size=_BUFFER_BYTES,
+            coerce_int96_timestamp_unit=int96_unit,
+        ) as file:
+            yield file
+    except (MemoryError, PermissionError):
         raise
     except (pa.ArrowException, OSError) as error:
-        raise _damaged(error) from None
+        raise ValueError(
+            f"{part.name or 'This Parquet file'} is damaged or cut short ({error}). "
+            "Export it again."
+        ) from None
 
 
-def _damaged(error: Exception) -> ValueError:
-    return ValueError(f"This Parquet file is damaged or cut short ({error}). Export it again.")
+def _fits_nanoseconds(part: Part) -> bool:
+    """Spark's and Hive's INT96 times wrap round if read as nanoseconds, unless all are near now."""
+    with _opened(part, "us") as file:
+        paths = [column.path for column in file.schema if column.physical_type == "INT96"]
+        for batch in file.iter_batches(columns=paths) if paths else []:
+            for cells in batch.columns:
+                if is_nested(cells.type):
+                    return False
+                years = pc.min_max(pc.year(cells.view(pa.timestamp("us")))).as_py().values()
+                if any(year is not None and year not in _NANOSECOND_YEARS for year in years):
+                    return False
+    return True
+
+
+def _footer(part: Part, int96_unit: str) -> _Footer:
+    with _opened(part, int96_unit) as file:
+        schema, details = file.schema_arrow, file.metadata
+        check_distinct(schema.names)
+        # Arrow gives SQL's intervals as raw bytes, and only categories of text as dictionaries.
+        intervals = {c.path for c in file.schema if c.converted_type == "INTERVAL"}
+        saved = (details.metadata or {}).get(b"ARROW:schema")
+        written = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(saved))) if saved else schema
+    categories = {field.name for field in written if pa.types.is_dictionary(field.type)}
+    from_pandas = (schema.pandas_metadata or {}).get("columns", [])
+    categories |= {c["name"] for c in from_pandas if c.get("pandas_type") == "categorical"}
+    fields = [
+        field.with_type(pa.month_day_nano_interval()) if field.name in intervals else field
+        for field in schema
+        if not _PANDAS_INDEX.fullmatch(field.name)
+    ]
+    fields += [(key, cell.type) for key, cell in part.keys.items() if key not in schema.names]
+    n_bytes = sum(details.row_group(n).total_byte_size for n in range(details.num_row_groups))
+    return _Footer(pa.schema(fields, schema.metadata), categories, details.num_rows, n_bytes)
+
+
+def _common_schema(
+    parts: Sequence[Part], footers: Sequence[_Footer], notes: list[str]
+) -> pa.Schema:
+    """Every column of any file, in a type that holds all its cells."""
+    schema = footers[0].schema
+    for part, footer in zip(parts[1:], footers[1:], strict=True):
+        try:
+            schema = pa.unify_schemas([schema, footer.schema], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise ValueError(
+                f"{part.name} does not fit the files before it ({error}). Write them all with "
+                "the same types, or move it out of the folder."
+            ) from None
+    for part, footer in zip(parts, footers, strict=True):
+        if len(footer.schema) < len(schema):
+            absent = [name for name in schema.names if name not in footer.schema.names]
+            notes.append(
+                f"The files differ in their columns: {part.name} lacks "
+                f"{listed(map(shown, absent))}. Such cells are read as gaps."
+            )
+            return pa.schema([field.with_nullable(True) for field in schema], schema.metadata)
+    return schema
+
+
+def _blocks(parts: Sequence[Part], schema: pa.Schema, int96_unit: str) -> Iterator[Block]:
+    n_rows = max(BLOCK_CELLS // max(len(schema), 1), _MIN_BLOCK_ROWS)
+    first_row = 1
+    for part in parts:
+        with _opened(part, int96_unit) as file:
+            for batch in filter(len, file.iter_batches(n_rows, use_threads=False)):
+                columns = [_column(batch, part, field) for field in schema]
+                rows = first_row + np.arange(len(batch))
+                yield TypedBlock(rows, pa.record_batch(columns, schema=schema))
+                first_row += len(batch)
+
+
+def _column(batch: pa.RecordBatch, part: Part, field: pa.Field) -> pa.Array:
+    if (place := batch.schema.get_field_index(field.name)) < 0:
+        return pa.repeat(part.keys.get(field.name), len(batch)).cast(field.type)
+    cells = batch.column(place)
+    if pa.types.is_interval(field.type):
+        spans = [c and np.frombuffer(c, "<i4").tolist() for c in cells.to_pylist()]
+        return pa.array([s and (s[0], s[1], s[2] % 2**32 * 10**6) for s in spans], field.type)
+    return cells if cells.type == field.type else cells.cast(field.type, safe=False)
