@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from evofeat import EvofeatWarning, FormulaSelector
 from evofeat.engine import pairs
-from evofeat.methods.relevance import screening
+from evofeat.methods.relevance import tuning
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_a_weak_column_shows_once_the_strong_ones_are_known(rng):
 
 
 def test_past_the_budget_the_best_columns_are_still_paired_with_all(rng, monkeypatch):
-    monkeypatch.setattr(screening, "PAIR_BUDGET", 1e5)
+    monkeypatch.setattr(tuning, "PAIR_BUDGET", 1e5)
     X = rng.normal(size=(1000, 500))
     assert {200, 400} <= set(kept(fit(X, drawn(rng, X[:, 400] + 2 * X[:, 400] * X[:, 200]))))
 

@@ -11,11 +11,9 @@ from evofeat.engine.measures import SignAccuracy
 from evofeat.formula import Formula, from_prefix, simplify
 from evofeat.methods.base import BaseSelector, FloatArray, IntArray, Problem
 from evofeat.methods.parameters import SHARED_RULES, Rule, above, optional
+from evofeat.methods.published import tuning
 from evofeat.methods.published.searching import ARITHMETIC, leaves_in, sorted_by_class
 from evofeat.methods.ranking import best_columns, rank
-
-INITIAL_DEPTH = 6
-TOURNAMENT_SIZE = 7
 
 
 class EmbeddedSelector(BaseSelector):
@@ -131,10 +129,10 @@ class EmbeddedSelector(BaseSelector):
         return Settings(
             population_size=self.population_size or default_population(n_columns),
             generations=self.generations,
-            initial_depth=INITIAL_DEPTH,
+            initial_depth=tuning.EMBEDDED_DEPTH,
             max_depth=self.max_depth,
             functions=tuple(map(str, self.functions)),
-            tournament_size=TOURNAMENT_SIZE,
+            tournament_size=tuning.EMBEDDED_TOURNAMENT,
             depth_rule="fixed",
             variation="fixed",
             good_enough=self.target_accuracy,
@@ -147,5 +145,7 @@ class EmbeddedSelector(BaseSelector):
 
 
 def default_population(n_columns: int) -> int:
-    programs_per_column = np.interp(n_columns, [1_000, 5_000], [3, 1])
+    programs_per_column = np.interp(
+        n_columns, tuning.EMBEDDED_COLUMNS, tuning.EMBEDDED_PROGRAMS_PER_COLUMN
+    )
     return max(2, round(programs_per_column * n_columns))

@@ -97,15 +97,13 @@ class FormulaSelector(WeightedFit, BaseSelector):
         return columns
 
     def _stability(self, problem: Problem) -> Stability | None:
-        supports = []
-        for seed in problem.seeds(self.n_resamples):
-            if problem.control.expired:
-                break
+        def support(seed: int) -> np.ndarray:
             selection = Selection(resample(problem, seed))
             columns = selection.columns(self.n_features_to_select, self.drop_redundant)
-            # A selection that was cut short would disagree for lack of time alone.
-            if not problem.control.expired:
-                supports.append(np.isin(np.arange(problem.table.n_columns), columns))
+            return np.isin(np.arange(problem.table.n_columns), columns)
+
+        # A selection that was cut short would disagree for lack of time alone, so it is left out.
+        supports = list(problem.control.in_time(map(support, problem.seeds(self.n_resamples))))
         return measure_stability(supports) if len(supports) > 1 else None
 
     def _details(self) -> list[str]:

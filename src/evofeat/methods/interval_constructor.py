@@ -9,11 +9,10 @@ from evofeat.engine.measures.interval import Interval
 from evofeat.formula import Formula, from_prefix, simplify
 from evofeat.methods.base import BaseTransformer, Problem
 from evofeat.methods.parameters import Rule, number
+from evofeat.methods.published import tuning
 from evofeat.methods.published.intervals import INTERVAL_RULE, class_interval, describe_intervals
 from evofeat.methods.published.searching import ARITHMETIC, settings_of, sorted_by_class
 from evofeat.methods.records import ClassInterval
-
-INITIAL_DEPTH = 3
 
 
 class IntervalConstructor(BaseTransformer):
@@ -79,7 +78,7 @@ class IntervalConstructor(BaseTransformer):
         if not table.in_use.any():
             return []
         matrix, y = sorted_by_class(table.matrix(), problem.y)
-        settings = settings_of(self, initial_depth=INITIAL_DEPTH)
+        settings = settings_of(self, initial_depth=tuning.CONSTRUCTION_DEPTH)
         tasks = [
             Task(
                 IntervalEntropy(y, c, order=self.entropy_order, interval=self.interval),

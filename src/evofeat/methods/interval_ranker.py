@@ -11,12 +11,11 @@ from evofeat.engine.measures import IntervalCount
 from evofeat.engine.measures.interval import Interval
 from evofeat.methods.base import BaseSelector, FloatArray, IntArray, Problem
 from evofeat.methods.parameters import Rule
+from evofeat.methods.published import tuning
 from evofeat.methods.published.intervals import INTERVAL_RULE
 from evofeat.methods.published.searching import ARITHMETIC, leaves_in, settings_of, sorted_by_class
 from evofeat.methods.ranking import best_columns, rank
 from evofeat.table import Table
-
-INITIAL_DEPTH = 4
 
 
 class IntervalRanker(BaseSelector):
@@ -80,7 +79,7 @@ class IntervalRanker(BaseSelector):
     def _search(self, problem: Problem) -> IntArray:
         table = problem.table
         matrix, y = sorted_by_class(table.matrix(), problem.y)
-        settings = settings_of(self, initial_depth=INITIAL_DEPTH)
+        settings = settings_of(self, initial_depth=tuning.RANKING_DEPTH)
         measures = [IntervalCount(y, c, interval=self.interval) for c in range(y[-1] + 1)]
         # The classes take turns, so that a time limit cuts each of them equally short.
         seeds = problem.seeds(self.n_runs * len(measures))

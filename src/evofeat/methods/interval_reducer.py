@@ -12,12 +12,11 @@ from evofeat.engine.measures.interval import Interval
 from evofeat.methods.base import BaseTransformer, Problem
 from evofeat.methods.model import Term
 from evofeat.methods.parameters import Rule, number, optional
+from evofeat.methods.published import tuning
 from evofeat.methods.published.enriched import EnrichedLeaves
 from evofeat.methods.published.intervals import INTERVAL_RULE, class_interval, describe_intervals
 from evofeat.methods.published.searching import ARITHMETIC, settings_of, sorted_by_class
 from evofeat.methods.records import ClassInterval
-
-INITIAL_DEPTH = 4
 
 Group = tuple[int, ...]
 
@@ -99,7 +98,7 @@ class IntervalReducer(BaseTransformer):
         leaves = EnrichedLeaves(problem, list(dict.fromkeys(singles + groups)), self.variance_kept)
         matrix, y = sorted_by_class(leaves.matrix(), problem.y)
         max_size = min(leaves.max_size, Settings.max_size)
-        settings = settings_of(self, initial_depth=INITIAL_DEPTH, max_size=max_size)
+        settings = settings_of(self, initial_depth=tuning.REDUCTION_DEPTH, max_size=max_size)
         tasks = [
             Task(IntervalCount(y, group, interval=self.interval), settings, seed)
             for group, seed in zip(groups, problem.seeds(len(groups)), strict=True)
@@ -124,7 +123,7 @@ def _winners(matrix: Matrix, tasks: Sequence[Task], problem: Problem) -> Iterato
     """
     control = problem.control
     step = len(tasks) if control.seconds_left == np.inf else control.n_workers
-    while tasks and not control.expired:
+    for _ in control.in_time(range(0, len(tasks), step)):
         wave, tasks = tasks[:step], tasks[step:]
         yield from (result.program for result in control.run(matrix, wave))
     if tasks:

@@ -8,7 +8,7 @@ import numpy as np
 from evofeat.methods.base import BaseSelector, IntArray, Problem
 from evofeat.methods.parameters import Rule, number, optional
 from evofeat.methods.printing import MAX_LISTED
-from evofeat.methods.published.forward import Walk
+from evofeat.methods.published.forward import ForwardSelection
 from evofeat.methods.published.orders import ORDER_RULE, columns_in_order, is_column_list
 from evofeat.methods.published.prediction import prediction_settings
 from evofeat.methods.published.searching import ARITHMETIC
@@ -80,13 +80,15 @@ class RedundancyFilter(BaseSelector):
 
     def _search(self, problem: Problem) -> list[int]:
         order = columns_in_order(self.order, problem)
-        walk = Walk(problem, prediction_settings(self, self.threshold), self.threshold)
-        walk.follow(order, self.n_features_to_select or len(order))
-        self.removed_ = list(walk.removed.values())
-        survivors = [column for column in order if column not in walk.removed]
-        best_first = dict.fromkeys([*survivors, *walk.removed, *range(problem.table.n_columns)])
+        forward = ForwardSelection(
+            problem, prediction_settings(self, self.threshold), self.threshold
+        )
+        forward.follow(order, self.n_features_to_select or len(order))
+        self.removed_ = list(forward.removed.values())
+        survivors = [column for column in order if column not in forward.removed]
+        best_first = dict.fromkeys([*survivors, *forward.removed, *range(problem.table.n_columns)])
         self.ranking_ = np.argsort(list(best_first)) + 1
-        return walk.kept
+        return forward.kept
 
     def _details(self) -> list[str]:
         lines = [

@@ -13,14 +13,12 @@ from evofeat.errors import EvofeatWarning
 from evofeat.formula import Formula, from_prefix, simplify, spell_name
 from evofeat.methods.base import BaseSelector, IntArray, Problem
 from evofeat.methods.parameters import Rule, flag, number, optional, whole
+from evofeat.methods.published import tuning
 from evofeat.methods.published.front import dealt_by_class, most_accurate, of_size
 from evofeat.methods.published.searching import ARITHMETIC, exact_matrix, settings_of
 from evofeat.methods.records import FrontSubset, Subset
 from evofeat.table import Table
 
-INITIAL_DEPTH = 5
-ROWS_PER_VALIDATION_ROW = 10
-_SUBSETS_WHEN_LATE = 20
 _SIZES_PRINTED = 10
 _TABLE_FULL = (
     f"A run visited more than {MAX_SUBSETS_PER_RUN:,} subsets, and recorded no new ones after "
@@ -129,20 +127,19 @@ class SubsetRanker(BaseSelector):
         return most_accurate(front, self.classifier, problem).columns
 
     def _ranked(self, results: Sequence[engine.Result], problem: Problem) -> Iterator[Subset]:
-        """Spelling out formulas takes time, so once that is up only the first few are."""
-        control = problem.control
-        limit = min(self.max_subsets, _SUBSETS_WHEN_LATE) if control.expired else self.max_subsets
-        for n_done, subset in enumerate(engine.merge_subsets(results, limit)):
-            if n_done >= _SUBSETS_WHEN_LATE and control.expired:
-                return
-            yield _named(subset, problem.table)
+        few = min(self.max_subsets, tuning.SUBSETS_WHEN_LATE)
+        limit = next(problem.control.in_time([self.max_subsets]), few)
+        subsets = problem.control.in_time(engine.merge_subsets(results, limit), at_least=few)
+        return (_named(subset, problem.table) for subset in subsets)
 
     def _explore(self, problem: Problem) -> list[engine.Result]:
         table, y = problem.table, problem.y
         training, validation = self._split(problem)
         matrix = exact_matrix(table.matrix(), np.concatenate([training, validation]))
         settings = settings_of(
-            self, initial_depth=INITIAL_DEPTH, depth_rule="earned" if len(validation) else "fixed"
+            self,
+            initial_depth=tuning.SUBSET_DEPTH,
+            depth_rule="earned" if len(validation) else "fixed",
         )
         relevance = ClassSeparation(y[training])
         check = ClassSeparation(y[validation], len(training)) if len(validation) else None
@@ -164,9 +161,9 @@ class SubsetRanker(BaseSelector):
         rows = np.argsort(problem.y, kind="stable")
         if not self.earned_depth:
             return rows, rows[:0]
-        parts = dealt_by_class(problem.y, ROWS_PER_VALIDATION_ROW, problem.rng)
+        parts = dealt_by_class(problem.y, tuning.ROWS_PER_VALIDATION_ROW, problem.rng)
         has_company = np.bincount(problem.y)[problem.y] > 1
-        is_validation = ((parts == ROWS_PER_VALIDATION_ROW - 1) & has_company)[rows]
+        is_validation = ((parts == tuning.ROWS_PER_VALIDATION_ROW - 1) & has_company)[rows]
         return rows[~is_validation], rows[is_validation]
 
     def _details(self) -> list[str]:

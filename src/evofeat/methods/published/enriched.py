@@ -12,17 +12,13 @@ from evofeat.engine import Program
 from evofeat.errors import EvofeatWarning
 from evofeat.formula import LARGEST, MAX_SIZE, Formula, from_prefix, simplify, weighted_sum
 from evofeat.methods.base import Problem
+from evofeat.methods.published import tuning
 from evofeat.methods.published.projections import principal_directions
 from evofeat.methods.published.searching import leaves_in
+from evofeat.methods.published.tuning import MAX_PROJECTED_CELLS, MAX_PROJECTED_LEAVES
 
-MAX_PROJECTED_LEAVES = 20_000
-MAX_PROJECTED_CELLS = 250_000_000
 # A weight, a leaf, their product and the sum that takes it in.
 _NODES_PER_WEIGHT = 4
-# Past this a formula is nearly all weights, and simplifying it would outlast the search.
-_LONGEST_WORTH_SIMPLIFYING = 5_000
-# About as many projections as the runs' winners hold, when time is short.
-_PROJECTIONS_SPELLED_OUT = 8
 
 
 class EnrichedLeaves:
@@ -39,9 +35,7 @@ class EnrichedLeaves:
         row_sets = [np.flatnonzero(np.isin(problem.y, group)) for group in groups]
         shape = problem.table.n_rows, len(self._plain), [len(rows) for rows in row_sets]
         _check_size(*shape)
-        if problem.control.expired:
-            return
-        if (seconds := _seconds_needed(*shape)) > problem.control.seconds_left:
+        if (seconds := _seconds_needed(*shape)) > problem.control.seconds_left > 0:
             warnings.warn(
                 "IntervalReducer searched without projections, which on this table need about "
                 f"{math.ceil(seconds):,} s. Raise the time limit to use them.",
@@ -52,8 +46,7 @@ class EnrichedLeaves:
         by_row = sparse.csr_array(self._X) if sparse.issparse(self._X) else self._X
         directions = [
             principal_directions(by_row[rows], variance_kept)
-            for rows in row_sets
-            if not problem.control.expired
+            for rows in problem.control.in_time(row_sets)
         ]
         self._weights = np.vstack([self._weights, *directions])
 
@@ -79,7 +72,7 @@ class EnrichedLeaves:
         used = sorted(set(leaves_in(program)))
         renumbered = [used.index(token) if isinstance(token, int) else token for token in program]
         formula = from_prefix(renumbered, [self._leaf(leaf) for leaf in used])
-        return simplify(formula) if formula.size <= _LONGEST_WORTH_SIMPLIFYING else formula
+        return simplify(formula) if formula.size <= tuning.LONGEST_WORTH_SIMPLIFYING else formula
 
     def _leaf(self, leaf: int) -> Formula:
         if leaf < len(self._plain):
@@ -95,7 +88,7 @@ def _seconds_needed(n_rows: int, n_leaves: int, class_sizes: Sequence[int]) -> f
     """A guess for a slow core. None of this work can stop part-way, so it is judged beforehand."""
     decomposing = 3e-9 * sum(size * n_leaves * (10 + min(size, n_leaves)) for size in class_sizes)
     projecting = n_rows * _most_projections(n_leaves, class_sizes) * (5e-8 + 1e-10 * n_leaves)
-    spelling_out = _PROJECTIONS_SPELLED_OUT * n_leaves * (1e-4 + 1e-8 * n_rows)
+    spelling_out = tuning.PROJECTIONS_SPELLED_OUT * n_leaves * (1e-4 + 1e-8 * n_rows)
     return decomposing + projecting + spelling_out
 
 

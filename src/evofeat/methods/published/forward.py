@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
 from evofeat.engine import Matrix, Result, Settings
 from evofeat.formula import leaves
 from evofeat.methods.base import FloatArray, Problem
+from evofeat.methods.published import tuning
 from evofeat.methods.published.prediction import best_prediction, prediction_task
 from evofeat.methods.records import Removal
 
 
-class Walk:
+class ForwardSelection:
     """Keeps each column of an order unless those kept before it predict it above ``threshold``.
 
     Spare cores search ahead on a guess of what will have been kept by then, and a search made on
@@ -30,11 +32,12 @@ class Walk:
     def follow(self, order: Sequence[int], n_wanted: int) -> None:
         """Once time is up, columns are kept unexamined: a removal needs its formula."""
         self.kept = list(order[:1])
-        while (n_open := n_wanted - len(self.kept)) and (ahead := order[self._n_walked :]):
-            if self._threshold == 1 or self._control.expired:
-                self.kept += ahead[:n_open]
-            else:
-                self._examine(ahead[: self._control.n_workers], n_open)
+        for _ in self._control.in_time(count()):
+            n_open, ahead = n_wanted - len(self.kept), order[self._n_walked :]
+            if not (n_open and ahead) or self._threshold == 1:
+                break
+            self._examine(ahead[: self._control.n_workers], n_open)
+        self.kept += order[self._n_walked :][: n_wanted - len(self.kept)]
 
     @property
     def _n_walked(self) -> int:
@@ -46,8 +49,7 @@ class Walk:
 
     def _examine(self, columns: Sequence[int], n_open: int) -> None:
         """Settle the first column, and those after it for as long as the guess holds."""
-        # Columns tend to be kept in streaks and removed in streaks.
-        guess_kept = self._kept_in_a_row >= 2
+        guess_kept = self._kept_in_a_row >= tuning.STREAK
         columns = columns[:n_open] if guess_kept else columns
         offers = [
             self._leaves_of([*self.kept, *(columns[:i] if guess_kept else ())])

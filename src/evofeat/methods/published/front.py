@@ -9,10 +9,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from evofeat.engine import Subset
 from evofeat.methods.base import FloatArray, IntArray, Problem
+from evofeat.methods.published import tuning
 from evofeat.methods.published.user_estimators import seeded
-
-N_FOLDS = 5
-MAX_ROWS = 5_000
 
 
 def dealt_by_class(y: IntArray, n_parts: int, rng: np.random.Generator) -> IntArray:
@@ -38,25 +36,26 @@ def most_accurate(front: Sequence[Subset], classifier: Any, problem: Problem) ->
     if classifier is None:
         classifier = DecisionTreeClassifier(min_samples_leaf=min(5, 1 + table.n_rows // 50))
     classifier = seeded(classifier, rng)
-    rows = np.flatnonzero(dealt_by_class(problem.y, -(-table.n_rows // MAX_ROWS), rng) == 0)
+    rows = np.flatnonzero(
+        dealt_by_class(problem.y, -(-table.n_rows // tuning.CHOICE_ROWS), rng) == 0
+    )
     y = problem.y[rows]
-    folds = dealt_by_class(y, N_FOLDS, rng)
-    best, most_right = max(front, key=lambda subset: subset.fitness), -1
-    for subset in front:
+    folds = dealt_by_class(y, tuning.CHOICE_FOLDS, rng)
+
+    def n_right(subset: Subset) -> int:
         leaves = np.flatnonzero(np.isin(table.leaf_columns, subset.columns))
         X = _in_float32_range(
             np.column_stack([table.values(table.leaves[i], rows) for i in leaves])
         )
-        n_right = 0
-        for fold in np.unique(folds):
-            if problem.control.expired:
-                return best
+        count = 0
+        for fold in problem.control.in_time(np.unique(folds)):
             train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
             predicted = clone(classifier).fit(X[train], y[train]).predict(X[test])
-            n_right += int(np.sum(predicted == y[test]))
-        if n_right > most_right:
-            best, most_right = subset, n_right
-    return best
+            count += int(np.sum(predicted == y[test]))
+        return count
+
+    counts = list(problem.control.in_time(map(n_right, front)))
+    return front[np.argmax(counts)] if counts else max(front, key=lambda subset: subset.fitness)
 
 
 def _in_float32_range(X: FloatArray) -> FloatArray:

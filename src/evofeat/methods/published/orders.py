@@ -94,9 +94,7 @@ def _scores_of_selector(selector: Any) -> FloatArray:
 def _chi_squared_scores(problem: Problem) -> FloatArray:
     table, y = problem.table, problem.y
     scores, rows = np.zeros(table.n_columns), np.arange(table.n_rows)
-    for column in np.flatnonzero(table.in_use):
-        if problem.control.expired:
-            break
+    for column in problem.control.in_time(np.flatnonzero(table.in_use)):
         keys = table.sort_keys(np.array([column]), rows)[:, 0]
         if table.schema.columns[column].kind == "category":
             bins = np.unique(keys, return_inverse=True)[1]

@@ -9,23 +9,21 @@ from evofeat.engine import Program, Result, Settings, Task
 from evofeat.engine.measures import Correlation
 from evofeat.formula import LARGEST, Formula, apply, constant, from_prefix, simplify, weighted_sum
 from evofeat.methods.model import FloatArray
+from evofeat.methods.published import tuning
 from evofeat.methods.published.searching import settings_of
 from evofeat.methods.records import Redundancy
 from evofeat.table import Table
 
-INITIAL_DEPTH = 4
-
-# Scores this close may differ by float32 rounding alone, which must not favour a longer formula.
-_ROUNDING = 2e-6
-_FINALISTS = 16
-_FEWEST_DIGITS, _MOST_DIGITS = 4, 17
-_VARIANCE_LOST_TO_ROUNDING = 1e-7
+_MOST_DIGITS = 17
 
 
 def prediction_settings(budget: Any, threshold: float | None) -> Settings:
     """A run stops once it is above ``threshold``, or cannot do better."""
-    good_enough = min(1.0 if threshold is None else threshold + _ROUNDING, 1 - _ROUNDING)
-    return settings_of(budget, initial_depth=INITIAL_DEPTH, good_enough=good_enough)
+    good_enough = min(
+        1.0 if threshold is None else threshold + tuning.FLOAT32_ROUNDING,
+        1 - tuning.FLOAT32_ROUNDING,
+    )
+    return settings_of(budget, initial_depth=tuning.REDUNDANCY_DEPTH, good_enough=good_enough)
 
 
 def prediction_task(
@@ -38,7 +36,7 @@ def prediction_task(
         seed,
         leaves,
         first_programs=[(leaf,) for leaf in leaves],
-        n_best=_FINALISTS,
+        n_best=tuning.FINALISTS,
         previews=measure.previews() if racing else (),
     )
 
@@ -62,8 +60,10 @@ def best_prediction(
     top = max(finalists.values())
     if top <= 0:
         return rescored((0.0,))
-    found = rescored(min((p for p in finalists if finalists[p] >= top - _ROUNDING), key=len))
-    if found.score >= top - 2 * _ROUNDING:
+    found = rescored(
+        min((p for p in finalists if finalists[p] >= top - tuning.FLOAT32_ROUNDING), key=len)
+    )
+    if found.score >= top - 2 * tuning.FLOAT32_ROUNDING:
         return found
     # The winner owed its score to rounding errors in float32, so its rivals get another look.
     rivals = [*((leaf,) for leaf in offered), *finalists]
@@ -78,8 +78,8 @@ def _regressed(x: FloatArray, formula: Formula, outputs: FloatArray) -> Redundan
     covariance = float(np.mean((x - x.mean()) * (outputs - outputs.mean())))
     slope = 0.0 if is_constant(outputs) else covariance / float(outputs.var())
     score = min(slope * covariance / float(x.var()), 1.0)
-    tolerance = _VARIANCE_LOST_TO_ROUNDING * x.var()
-    for digits in range(_FEWEST_DIGITS, _MOST_DIGITS + 1):
+    tolerance = tuning.VARIANCE_LOST_TO_ROUNDING * x.var()
+    for digits in range(tuning.FEWEST_DIGITS, _MOST_DIGITS + 1):
         weight = _rounded(slope * x_unit / unit, digits)
         errors = x - weight * unit / x_unit * outputs
         is_needless = errors.mean() ** 2 < tolerance / 2

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from evofeat.methods.model import FloatArray
+from evofeat.methods.published.tuning import WEIGHT_DIGITS
 
-WEIGHT_DIGITS = 6
 # A unit vector's weights below this are the rounding error of the decomposition.
 _NEGLIGIBLE_WEIGHT = 1e-12
 _BLOCK_ROWS = 4096

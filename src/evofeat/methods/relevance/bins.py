@@ -7,13 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from evofeat.engine import Control
+from evofeat.methods.relevance import tuning
+from evofeat.methods.relevance.tuning import N_BINS
 from evofeat.table import Table
-
-N_BINS = 12
-"""A multiple of two and of three, so that bins merge evenly into halves and thirds."""
-
-_ROWS_FOR_EDGES = 5000
-_CELLS_PER_BATCH = 1 << 20
 
 
 class Bins:
@@ -34,11 +30,9 @@ class Bins:
     def _read_dense(self, table: Table, control: Control, rng: np.random.Generator) -> None:
         self._codes = np.zeros((self.n_leaves, self.n_rows), np.uint8)
         self._cells_per_leaf = self.n_rows
-        sample = np.sort(rng.permutation(self.n_rows)[:_ROWS_FOR_EDGES])
-        for leaves in self.batches(np.arange(self.n_leaves)):
+        sample = np.sort(rng.permutation(self.n_rows)[: tuning.ROWS_FOR_EDGES])
+        for leaves in control.in_time(self.batches(np.arange(self.n_leaves)), at_least=1):
             self._codes[leaves] = bin_values(table.matrix(leaves=leaves).T, sample)
-            if control.expired:
-                break
 
     def _read_sparse(self, matrix: sparse.csc_array) -> None:
         stored = np.diff(matrix.indptr)
@@ -59,7 +53,7 @@ class Bins:
 
     def batches(self, leaves: np.ndarray, cells_each: int = 1) -> Iterator[np.ndarray]:
         """The leaves in pieces small enough to work on at once."""
-        step = max(1, _CELLS_PER_BATCH // max(self._cells_per_leaf, cells_each))
+        step = max(1, tuning.CELLS_PER_BATCH // max(self._cells_per_leaf, cells_each))
         return (leaves[start : start + step] for start in range(0, len(leaves), step))
 
     def codes(self, leaves: Any, rows: np.ndarray | None = None) -> np.ndarray:

@@ -2,15 +2,13 @@
 
 import numpy as np
 
+from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.bins import N_BINS, bin_values
 from evofeat.methods.relevance.interactions import InteractionSearch, JointTerm
-from evofeat.methods.relevance.ledger import FORMULAS, MODEL, Ledger
+from evofeat.methods.relevance.ledger import Ledger
 from evofeat.methods.relevance.sampling import Sample
 from evofeat.methods.relevance.screening import screen_pairs, screen_triples
-
-_SHARES_OF_ROUNDS = (0.6, 0.25, 0.15)
-_FORMULAS_PER_ROUND = 3
-_FORMULA_STRATA = 4
+from evofeat.methods.relevance.tuning import SHARES
 
 
 def gather_evidence(ledger: Ledger, sample: Sample) -> list[JointTerm]:
@@ -19,20 +17,26 @@ def gather_evidence(ledger: Ledger, sample: Sample) -> list[JointTerm]:
     Formulas are built from relevant columns only. That keeps the search small on a wide table,
     and lets a formula serve as strata in a fair test of the other columns.
     """
+    control = ledger.problem.control
     ledger.test_alone()
-    screen_pairs(ledger)
-    screen_triples(ledger)
+    for screen in control.in_time([screen_pairs, screen_triples]):
+        screen(ledger)
     search = InteractionSearch(ledger, sample)
-    for share in _SHARES_OF_ROUNDS:
+    for share in control.in_time([*tuning.SHARES_OF_ROUNDS, 0]):
         n_known = len(search.found)
-        if not search.catch_up() or not len(ledger.doubtful_leaves()):
-            return search.found
-        ledger.test_within(search.model.strata(), 0.8 * MODEL * share, 0.2 * MODEL * share)
-        new = sorted(search.found[n_known:], key=lambda term: -term.gain)[:_FORMULAS_PER_ROUND]
-        for term in new:
-            if not ledger.problem.control.expired:
-                values = ledger.problem.table.values(term.formula)
-                bins = bin_values(values[None], sample.rows)[0].astype(np.intp)
-                ledger.test_within(bins * _FORMULA_STRATA // N_BINS, 0, FORMULAS * share / len(new))
-    search.catch_up()
+        # The last round only takes in the columns that the one before it found.
+        if not (search.catch_up() and share and len(ledger.doubtful_leaves())):
+            break
+        strata = search.model.strata()
+        ledger.test_within(
+            strata, SHARES.trend_given_model * share, SHARES.thirds_given_model * share
+        )
+        new = sorted(search.found[n_known:], key=lambda term: -term.gain)[
+            : tuning.FORMULAS_PER_ROUND
+        ]
+        for term in control.in_time(new):
+            values = ledger.problem.table.values(term.formula)
+            bins = bin_values(values[None], sample.rows)[0].astype(np.intp)
+            strata = bins * tuning.FORMULA_STRATA // N_BINS
+            ledger.test_within(strata, 0, SHARES.formulas * share / len(new))
     return search.found

@@ -3,15 +3,11 @@
 import numpy as np
 
 from evofeat.methods.base import FloatArray, IntArray, Problem
+from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.bins import bin_values
 from evofeat.methods.relevance.curves import orthonormal
 from evofeat.methods.relevance.records import Group
-from evofeat.methods.relevance.stand_ins import REDUNDANT, StandIns
-
-MAX_COLUMNS = 600
-
-_WORTH_A_SEARCH = 0.8
-_MAX_SEARCHES = 60
+from evofeat.methods.relevance.stand_ins import StandIns
 
 
 def find_groups(problem: Problem, stand_ins: StandIns, best_first: IntArray) -> list[Group]:
@@ -20,12 +16,12 @@ def find_groups(problem: Problem, stand_ins: StandIns, best_first: IntArray) -> 
     Two numeric columns are judged by method 5, if their bins suggest that it may succeed. Where
     either is categorical, the r² of one on the other's categories or bins decides.
     """
-    columns = best_first[:MAX_COLUMNS].tolist()
-    if len(columns) < 2 or problem.control.expired:
+    columns = best_first[: tuning.MAX_SCORED].tolist()
+    blocks = list(problem.control.in_time(map(stand_ins.standardised, columns)))
+    if len(columns) < 2 or len(blocks) < len(columns):
         return []
     schema = problem.table.schema
     is_category = np.array([schema.columns[column].kind == "category" for column in columns])
-    blocks = [stand_ins.standardised(column) for column in columns]
     codes = bin_values(np.array([block[0] for block in blocks]))
     # Bin numbers, unlike values, let no shared outlier make two columns look alike.
     targets = [
@@ -36,8 +32,8 @@ def find_groups(problem: Problem, stand_ins: StandIns, best_first: IntArray) -> 
     stacked = np.vstack(targets, dtype=np.float32)
 
     groups, is_free, n_searches = [], np.ones(len(columns), bool), 0
-    for first, leader in enumerate(columns):
-        if not is_free[first] or problem.control.expired:
+    for first, leader in problem.control.in_time(enumerate(columns)):
+        if not is_free[first]:
             continue
         is_free[first] = False
         cells = (
@@ -48,18 +44,23 @@ def find_groups(problem: Problem, stand_ins: StandIns, best_first: IntArray) -> 
         later = np.searchsorted(owners, first, "right")
         explained = _explained(cells, stacked[later:], owners[later:], len(columns))
         members = {}
-        for place in np.flatnonzero(is_free & (explained >= _WORTH_A_SEARCH)):
+        for place in np.flatnonzero(is_free & (explained >= tuning.WORTH_A_SEARCH)):
             score = explained[place]
             if not (is_category[first] or is_category[place]):
                 score = float(blocks[first][0] @ blocks[place][0]) ** 2
                 # A curve is worth looking for only where the bins do better than the line.
-                if score < min(REDUNDANT, explained[place]) and n_searches < _MAX_SEARCHES:
+                if (
+                    score < min(tuning.REDUNDANT, explained[place])
+                    and n_searches < tuning.MAX_STAND_IN_SEARCHES
+                ):
                     # A formula can cube, but cannot take a cube root.
-                    there, _ = stand_ins.predict(blocks[place][0], [leader], REDUNDANT)
-                    back, _ = stand_ins.predict(blocks[first][0], [columns[place]], REDUNDANT)
+                    there, _ = stand_ins.predict(blocks[place][0], [leader], tuning.REDUNDANT)
+                    back, _ = stand_ins.predict(
+                        blocks[first][0], [columns[place]], tuning.REDUNDANT
+                    )
                     score = max(there, back)
                     n_searches += 1
-            if score >= REDUNDANT:
+            if score >= tuning.REDUNDANT:
                 members[schema.names[columns[place]]], is_free[place] = min(score, 1.0), False
         if members:
             groups.append(Group((schema.names[leader], *members), float(min(members.values()))))

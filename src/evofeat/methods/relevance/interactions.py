@@ -6,6 +6,7 @@ are reported as two. Runs over all the relevant leaves then look for wider ones.
 
 from collections import Counter
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -13,33 +14,11 @@ import numpy as np
 from evofeat.engine import Program, Settings, Task, scores
 from evofeat.engine.measures import HistogramGain
 from evofeat.formula import Formula
+from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.additive import AdditiveModel
+from evofeat.methods.relevance.centred_leaves import CentredLeaves
 from evofeat.methods.relevance.ledger import Ledger
-from evofeat.methods.relevance.pool import Pool
 from evofeat.methods.relevance.sampling import Sample
-
-MAX_LEAVES = 60
-MAX_TERMS = 24
-
-_LEAF_WAVES, _FORMULA_WAVES = 4, 11
-_RUNS_PER_ROUND = 4
-_TRIES_PER_TEAM = 2
-_RIDGE = 1.0
-_MARGIN = 5.0
-_PRICE_OF_STRENGTH = 0.025
-_SMALLEST_SHARE = 0.003
-"""Of the label's variance. With enough rows, any misfit of the additive model is significant."""
-_TEAM_SEARCH = Settings(
-    population_size=100,
-    generations=6,
-    initial_depth=3,
-    max_depth=5,
-    max_size=11,
-    depth_rule="fixed",
-    functions=("add", "sub", "mul", "div", "min", "max", "abs", "square"),
-    constants=(0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0),
-)
-_FREE_SEARCH = replace(_TEAM_SEARCH, population_size=300, generations=10, max_size=13)
 
 Team = tuple[int, ...]
 
@@ -64,27 +43,32 @@ class InteractionSearch:
     def catch_up(self) -> bool:
         """Take in the leaves that have become relevant, and search. False if there are none."""
         new = self._new_leaves()
-        if not new or self._problem.control.expired:
+        if not new:
             return False
         self._leaves += new
-        self.model.extend([self._problem.table.leaves[leaf] for leaf in new], _LEAF_WAVES)
+        self.model.extend([self._problem.table.leaves[leaf] for leaf in new], tuning.LEAF_WAVES)
         if len(set(self._problem.table.leaf_columns[self._leaves])) > 1:
-            pool = Pool(self._problem.table, np.array(self._leaves), self._sample.rows)
-            while self._may_go_on() and (self._search_teams(pool) or self._search_freely(pool)):
-                pass
+            offered = CentredLeaves(self._problem.table, np.array(self._leaves), self._sample.rows)
+            for _ in self._problem.control.in_time(count()):
+                if self._is_full() or not (
+                    self._search_teams(offered) or self._search_freely(offered)
+                ):
+                    break
         return True
 
-    def _may_go_on(self) -> bool:
-        return self._n_terms < MAX_TERMS and not self._problem.control.expired
+    def _is_full(self) -> bool:
+        return self._n_terms >= tuning.MAX_TERMS
 
     def _new_leaves(self) -> list[int]:
         """The best relevant leaves not yet taken, with the teams first; later calls take fewer."""
-        in_teams = [leaf for team in self._ledger.teams() for leaf in team][: MAX_LEAVES // 2]
-        best = self._ledger.relevant_leaves()[:MAX_LEAVES].tolist()
+        in_teams = [leaf for team in self._ledger.teams() for leaf in team][
+            : tuning.MAX_MODEL_LEAVES // 2
+        ]
+        best = self._ledger.relevant_leaves()[: tuning.MAX_MODEL_LEAVES].tolist()
         new = [leaf for leaf in dict.fromkeys(in_teams + best) if leaf not in self._leaves]
-        return new[: max(MAX_LEAVES - len(self._leaves), MAX_LEAVES // 6)]
+        return new[: max(tuning.MAX_MODEL_LEAVES - len(self._leaves), tuning.MAX_MODEL_LEAVES // 6)]
 
-    def _search_teams(self, pool: Pool) -> bool:
+    def _search_teams(self, offered: CentredLeaves) -> bool:
         """Give runs to the most promising teams. True if that changed anything."""
         proved = [
             team
@@ -94,73 +78,80 @@ class InteractionSearch:
         pairs = self._promising_pairs()
         # A pair that an earlier term has accounted for is no longer promising.
         teams = list(dict.fromkeys([*pairs, *(team for team in proved if len(team) > 2)]))
-        teams = teams[:_RUNS_PER_ROUND]
+        teams = teams[: tuning.RUNS_PER_ROUND]
         if not teams:
             return False
         labels = [self._worst_class(team) for team in teams]
         runs = [
-            (label, pool.places(team), pool.first_programs(team))
+            (label, offered.places(team), offered.first_programs(team))
             for team, label in zip(teams, labels, strict=True)
         ]
-        accepted = self._run(pool, _TEAM_SEARCH, runs)
+        accepted = self._run(offered, tuning.TEAM_SEARCH, runs)
         for team, is_accepted in zip(teams, accepted, strict=True):
-            self._tries[team] += 1 if is_accepted else _TRIES_PER_TEAM
+            self._tries[team] += 1 if is_accepted else tuning.TRIES_PER_TEAM
         return any(accepted) or any(len(team) > 2 and not self._tries[team] for team in proved)
 
-    def _search_freely(self, pool: Pool) -> bool:
+    def _search_freely(self, offered: CentredLeaves) -> bool:
         if len(self._leaves) < 3:
             return False
         worst_first = np.argsort(-self.model.curvature().sum(axis=1), kind="stable").tolist()
         seeds = [
-            program for term in self.found for program in pool.first_programs(term.leaves[:3])[-8:]
+            program
+            for term in self.found
+            for program in offered.first_programs(term.leaves[:3])[-tuning.SEEDS_PER_TERM :]
         ]
-        places = list(range(len(pool.formulas)))
-        runs = [(label, places, seeds) for label in worst_first[:_RUNS_PER_ROUND]]
-        return any(self._run(pool, _FREE_SEARCH, runs))
+        places = list(range(len(offered.formulas)))
+        runs = [(label, places, seeds) for label in worst_first[: tuning.RUNS_PER_ROUND]]
+        return any(self._run(offered, tuning.FREE_SEARCH, runs))
 
     def _run(
-        self, pool: Pool, settings: Settings, runs: list[tuple[int, list[int], list[Program]]]
+        self,
+        offered: CentredLeaves,
+        settings: Settings,
+        runs: list[tuple[int, list[int], list[Program]]],
     ) -> list[bool]:
         """For each run (a class, matrix columns and first programs), whether its best was kept."""
         # About what it costs to name one of the choices for a node.
-        price = 0.5 * np.log(len(pool.formulas) + len(settings.functions))
+        price = 0.5 * np.log(len(offered.formulas) + len(settings.functions))
         tasks = []
         for (label, places, first), seed in zip(runs, self._problem.seeds(len(runs)), strict=True):
             measure = self._measure(label)
-            # A strong formula must not grow for the little that moving its bin edges gains.
-            strength = scores(pool.matrix, measure, first).max(initial=0) if first else 0
-            own = replace(settings, size_price=price + _PRICE_OF_STRENGTH * strength)
-            tasks.append(Task(measure, own, seed, places, None, pool.sizes, first_programs=first))
-        results = self._problem.control.run(pool.matrix, tasks, skip_late=True)
+            strength = scores(offered.matrix, measure, first).max(initial=0) if first else 0
+            own = replace(settings, size_price=price + tuning.PRICE_OF_STRENGTH * strength)
+            tasks.append(
+                Task(measure, own, seed, places, None, offered.sizes, first_programs=first)
+            )
+        results = self._problem.control.run(offered.matrix, tasks, skip_late=True)
         accepted = [False] * len(runs)
-        for i in sorted(range(len(results)), key=lambda i: -results[i].fitness):
-            if results[i].fitness > _MARGIN and self._may_go_on():
-                accepted[i] = self._offer(pool, results[i].program, runs[i][0], price)
+        best_first = sorted(range(len(results)), key=lambda i: -results[i].fitness)
+        for i in self._problem.control.in_time(best_first):
+            if results[i].fitness > tuning.MARGIN and not self._is_full():
+                accepted[i] = self._offer(offered, results[i].program, runs[i][0], price)
         return accepted
 
-    def _offer(self, pool: Pool, program: Program, label: int, price: float) -> bool:
+    def _offer(self, offered: CentredLeaves, program: Program, label: int, price: float) -> bool:
         """Add the program to the model, if it still pays now that other terms have come in."""
-        table, team = self._problem.table, pool.team(program)
-        lone = [(pool.places((leaf,))[0],) for leaf in team]
-        gain, *lone_gains = scores(pool.matrix, self._measure(label), [program, *lone])
-        needed = _MARGIN + price * len(program)
+        table, team = self._problem.table, offered.team(program)
+        lone = [(offered.places((leaf,))[0],) for leaf in team]
+        gain, *lone_gains = scores(offered.matrix, self._measure(label), [program, *lone])
+        needed = tuning.MARGIN + price * len(program)
         if gain <= needed:
             return False
         self._n_terms += 1
         if len(team) > 1 and gain - np.maximum(lone_gains, 0).sum() <= needed:
             # The formula only gathers up sharp effects of single columns.
-            self.model.extend([table.leaves[leaf] for leaf in team], _FORMULA_WAVES)
+            self.model.extend([table.leaves[leaf] for leaf in team], tuning.FORMULA_WAVES)
             return True
-        formula, before = pool.formula(program), self.model.unexplained()
-        self.model.extend([formula], _FORMULA_WAVES)
+        formula, before = offered.formula(program), self.model.unexplained()
+        self.model.extend([formula], tuning.FORMULA_WAVES)
         share = before - self.model.unexplained()
-        if len(formula.columns) > 1 and share >= _SMALLEST_SHARE:
+        if len(formula.columns) > 1 and share >= tuning.SMALLEST_INTERACTION:
             self.found.append(JointTerm(team, formula, share))
-        return share >= _SMALLEST_SHARE
+        return share >= tuning.SMALLEST_INTERACTION
 
     def _measure(self, label: int) -> HistogramGain:
         residuals, curvature = self.model.residuals(), self.model.curvature()
-        return HistogramGain(residuals[label], curvature[label], ridge=_RIDGE)
+        return HistogramGain(residuals[label], curvature[label], ridge=tuning.BIN_RIDGE)
 
     def _promising_pairs(self) -> list[Team]:
         """The pairs whose cells hold the most residual, best first, with no leaf in two."""
@@ -169,20 +160,22 @@ class InteractionSearch:
         cells = (levels[:, None] == np.arange(3)[:, None]).reshape(-1, levels.shape[1])
         cells = cells.astype(np.float32)
         residuals, curvature = self.model.residuals(), self.model.curvature()
-        n_classes = 1 if len(residuals) == 2 else 8
+        n_classes = 1 if len(residuals) == 2 else tuning.MAX_SCORES_SCREENED
         best = np.zeros((len(leaves), len(leaves)))
         for label in np.argsort(-curvature.sum(axis=1), kind="stable")[:n_classes]:
             slopes = (cells * residuals[label].astype(np.float32)) @ cells.T
             curves = (cells * curvature[label].astype(np.float32)) @ cells.T
-            gains = (slopes**2 - curves) / (2 * (curves + _RIDGE))
+            gains = (slopes**2 - curves) / (2 * (curves + tuning.BIN_RIDGE))
             best = np.maximum(best, gains.reshape(len(leaves), 3, -1, 3).sum(axis=(1, 3)))
         columns = self._problem.table.leaf_columns[leaves]
         best[np.tri(len(leaves), dtype=bool) | (columns[:, None] == columns)] = 0
         pairs: list[Team] = []
-        for flat in np.argsort(-best, axis=None, kind="stable")[: int((best > _MARGIN / 2).sum())]:
+        for flat in np.argsort(-best, axis=None, kind="stable")[
+            : int((best > tuning.MARGIN / 2).sum())
+        ]:
             pair = tuple(sorted(leaves[list(divmod(flat, len(leaves)))].tolist()))
             is_new = not any(leaf in other for other in pairs for leaf in pair)
-            if is_new and self._tries[pair] < _TRIES_PER_TEAM:
+            if is_new and self._tries[pair] < tuning.TRIES_PER_TEAM:
                 pairs.append(pair)
         return pairs
 
@@ -190,7 +183,7 @@ class InteractionSearch:
         """The class with the most residual in the team's cells."""
         cells = self._ledger.cells(team, self._sample.rows)
         gains = [
-            (np.bincount(cells, slope) ** 2 / (np.bincount(cells, curve) + _RIDGE)).sum()
+            (np.bincount(cells, slope) ** 2 / (np.bincount(cells, curve) + tuning.BIN_RIDGE)).sum()
             for slope, curve in zip(self.model.residuals(), self.model.curvature(), strict=True)
         ]
         return int(np.argmax(gains))

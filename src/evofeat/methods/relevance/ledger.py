@@ -8,6 +8,7 @@ A noise column therefore gains nothing from keeping good company. Tests use all 
 import numpy as np
 
 from evofeat.methods.base import FloatArray, IntArray, Problem
+from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.bins import N_BINS, Bins, merged
 from evofeat.methods.relevance.evidence import (
     count_discoveries,
@@ -16,16 +17,7 @@ from evofeat.methods.relevance.evidence import (
     trend_evidence,
 )
 from evofeat.methods.relevance.sampling import precisions
-
-FALSE_ALARM = 0.05
-"""The chance of selecting anything when nothing is relevant, at most."""
-
-# How the chance of a false alarm is shared among the kinds of test. They add up to 1.
-TREND, THIRDS, ALL_BINS, PAIRS, TRIPLES, MODEL, FORMULAS = 0.4, 0.05, 0.05, 0.2, 0.1, 0.15, 0.05
-
-_SOME_EFFECT = 1.0
-_MAX_CELLS = 5000
-_CELLS_PER_BATCH = 1 << 20
+from evofeat.methods.relevance.tuning import SHARES
 
 
 class Ledger:
@@ -52,35 +44,34 @@ class Ledger:
         columns = self.problem.table.schema.columns
         is_category = np.array([column.kind == "category" for column in columns])[self._columns]
         matches: dict[int, list[FloatArray]] = {}
-        for leaves in self.bins.batches(np.arange(self.bins.n_leaves), N_BINS * self._n_classes):
+        batches = self.bins.batches(np.arange(self.bins.n_leaves), N_BINS * self._n_classes)
+        for leaves in self.problem.control.in_time(batches, at_least=1):
             tables = self.bins.tally(leaves, self.problem.y, self._precisions, self._n_classes)
             tables = tables[:, :, None]
             self.counts[leaves] = counts = tables.sum(axis=(2, 3))
             self.halves[leaves], self.thirds[leaves] = merged(counts, 2), merged(counts, 3)
-            self._note(leaves, trend_evidence(tables), TREND)
-            self._note(leaves, difference_evidence(merge_bins(tables, self.thirds[leaves])), THIRDS)
-            self._note(leaves, difference_evidence(tables), ALL_BINS)
+            self._note(leaves, trend_evidence(tables), SHARES.trend)
+            self._note(
+                leaves, difference_evidence(merge_bins(tables, self.thirds[leaves])), SHARES.thirds
+            )
+            self._note(leaves, difference_evidence(tables), SHARES.all_bins)
             for place in np.flatnonzero(is_category[leaves]):
                 is_match = self.halves[leaves[place]] > 0
                 own = matches.setdefault(self._columns[leaves[place]], [])
                 own.append(tables[place, is_match].sum(axis=0))
-            if self.problem.control.expired:
-                break
         totals = np.bincount(self.problem.y, self._precisions)
         for column, own in matches.items():
             rest = np.maximum(totals - np.sum(own, axis=0) - 1e-9, 0)
             evidence = difference_evidence(np.array([[*own, rest]]))[0]
-            self._as_categories[column] = evidence + np.log(TREND / 2)
+            self._as_categories[column] = evidence + np.log(SHARES.trend / 2)
 
     def test_together(self, teams: IntArray, share: float) -> None:
         """Test the first leaf of each team (a row of leaves) given the others."""
         size, n_leaves = teams.shape[1], self.bins.n_leaves
         n_cells = 3**size * self._n_classes
         n_tries = n_leaves - 1 if size == 2 else (n_leaves - 1) * (n_leaves - 2) / 2
-        step = max(1, _CELLS_PER_BATCH // max(self.bins.n_rows, n_cells))
-        for start in range(0, len(teams), step):
-            if self.problem.control.expired:
-                return
+        step = max(1, tuning.CELLS_PER_BATCH // max(self.bins.n_rows, n_cells))
+        for start in self.problem.control.in_time(range(0, len(teams), step)):
             batch = teams[start : start + step]
             codes = [self.bins.codes(leaves) for leaves in batch.T]
             evidence = np.maximum(
@@ -109,12 +100,11 @@ class Ledger:
     def test_within(self, strata: IntArray, trend_share: float, thirds_share: float) -> None:
         """Test the leaves not yet relevant, given strata that were made without them."""
         n_groups = (int(strata.max()) + 1) * self._n_classes
-        if n_groups > _MAX_CELLS:
+        if n_groups > tuning.MAX_GROUPS:
             return
         groups = strata.astype(np.intp) * self._n_classes + self.problem.y
-        for leaves in self.bins.batches(self.doubtful_leaves(), N_BINS * n_groups):
-            if self.problem.control.expired:
-                return
+        batches = self.bins.batches(self.doubtful_leaves(), N_BINS * n_groups)
+        for leaves in self.problem.control.in_time(batches):
             tables = self.bins.tally(leaves, groups, self._precisions, n_groups)
             tables = tables.reshape(len(leaves), N_BINS, -1, self._n_classes)
             coarse = merge_bins(tables, self.thirds[leaves])
@@ -137,7 +127,9 @@ class Ledger:
         evidence, tested = self.column_evidence(), np.flatnonzero(self._n_leaves_of)
         best_first = tested[np.argsort(-evidence[tested], kind="stable")]
         is_relevant = np.zeros(len(evidence), bool)
-        is_relevant[best_first[: count_discoveries(evidence[best_first], FALSE_ALARM)]] = True
+        is_relevant[best_first[: count_discoveries(evidence[best_first], tuning.FALSE_ALARM)]] = (
+            True
+        )
         return is_relevant
 
     def best_leaves(self) -> IntArray:
@@ -149,7 +141,7 @@ class Ledger:
         """Best first: each relevant column's best leaf, and its others that show some effect."""
         leaves = self.best_leaves()
         leaves = leaves[self.is_relevant()[self._columns[leaves]]]
-        is_wanted = self.evidence[leaves] > _SOME_EFFECT
+        is_wanted = self.evidence[leaves] > tuning.SOME_EFFECT
         _, firsts = np.unique(self._columns[leaves], return_index=True)
         is_wanted[firsts] = True
         return leaves[is_wanted]
@@ -162,7 +154,7 @@ class Ledger:
     def teams(self) -> list[tuple[int, ...]]:
         """The sets of relevant leaves that proved themselves together, best first."""
         is_relevant = self.is_relevant()[self._columns]
-        proof = np.log(self.bins.n_leaves / FALSE_ALARM)
+        proof = np.log(self.bins.n_leaves / tuning.FALSE_ALARM)
         found = (
             tuple(sorted((leaf, *self.partners[leaf])))
             for leaf in self.relevant_leaves().tolist()
@@ -179,9 +171,10 @@ class Ledger:
         return 3 ** np.arange(len(team)) @ self.levels(np.array(team), rows, parts)
 
     def levels(self, leaves: IntArray, rows: IntArray, parts: np.ndarray) -> np.ndarray:
-        """The leaves' ``halves`` or ``thirds`` on some rows."""
-        levels = np.empty((len(leaves), len(rows)), np.uint8)
-        for places in self.bins.batches(np.arange(len(leaves)), len(rows)):
+        """The leaves' ``halves`` or ``thirds`` on some rows; all 0 for those read too late."""
+        levels = np.zeros((len(leaves), len(rows)), np.uint8)
+        batches = self.bins.batches(np.arange(len(leaves)), len(rows))
+        for places in self.problem.control.in_time(batches, at_least=1):
             own = leaves[places]
             levels[places] = np.take_along_axis(parts[own], self.bins.codes(own, rows), axis=1)
         return levels

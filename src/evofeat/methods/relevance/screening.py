@@ -4,35 +4,30 @@ import numpy as np
 
 from evofeat.engine.pairs import PairScreen, pair_cost
 from evofeat.methods.base import FloatArray, IntArray
-from evofeat.methods.relevance.ledger import PAIRS, TRIPLES, Ledger
+from evofeat.methods.relevance import tuning
+from evofeat.methods.relevance.ledger import Ledger
 from evofeat.methods.relevance.sampling import draw_unweighted
-
-# Budgets are in words counted, not seconds, so that the result is the same on any machine.
-PAIR_BUDGET = 4e10
-TRIPLE_BUDGET = 2e9
-_MAX_CELLS = 100_000_000
-_FEWEST_ROWS, _MOST_ROWS, _CELLS_WANTED = 4000, 100_000, 10_000_000
-_ROWS_FOR_TRIPLES = 4000
-_ANCHORS_IF_WIDE = 3
-_CELLS_TO_TEST = 20_000_000
-_FEWEST_OFF_COMMONEST = 5
 
 
 def screen_pairs(ledger: Ledger) -> None:
     """Try every pair; past the budget, those with a leaf among the best so far."""
     problem, leaves = ledger.problem, _screenable(ledger)
-    if len(leaves) < 2 or problem.control.expired:
+    if len(leaves) < 2:
         return
-    n_rows = int(np.clip(_CELLS_WANTED // len(leaves), _FEWEST_ROWS, _MOST_ROWS))
+    n_rows = int(
+        np.clip(
+            tuning.SCREEN_CELLS // len(leaves), tuning.FEWEST_SCREEN_ROWS, tuning.MOST_SCREEN_ROWS
+        )
+    )
     rows = draw_unweighted(problem, n_rows)
-    leaves = leaves[: _MAX_CELLS // len(rows)]
-    n_pairs = PAIR_BUDGET / pair_cost(len(rows), len(problem.classes))
+    leaves = leaves[: tuning.MAX_SCREENED_CELLS // len(rows)]
+    n_pairs = tuning.PAIR_BUDGET / pair_cost(len(rows), len(problem.classes))
     n_anchors = len(leaves) - int(np.sqrt(max(len(leaves) ** 2 - 2 * n_pairs, 0)))
     levels = ledger.levels(leaves, rows, ledger.thirds)
-    if problem.control.expired:
-        return
     found = PairScreen(levels, problem.y[rows]).best_partners(n_anchors, problem.control)
-    _test_best(ledger, np.column_stack([leaves, leaves[found.partners]]), found.scores, PAIRS)
+    _test_best(
+        ledger, np.column_stack([leaves, leaves[found.partners]]), found.scores, tuning.SHARES.pairs
+    )
 
 
 def screen_triples(ledger: Ledger) -> None:
@@ -40,18 +35,18 @@ def screen_triples(ledger: Ledger) -> None:
     problem, leaves = ledger.problem, _screenable(ledger)
     if len(leaves) < 3 or not len(ledger.doubtful_leaves()):
         return
-    rows = draw_unweighted(problem, _ROWS_FOR_TRIPLES)
+    rows = draw_unweighted(problem, tuning.FEWEST_SCREEN_ROWS)
     cost = pair_cost(len(rows), 2 * len(problem.classes)) * len(leaves) ** 2 / 2
     n_anchors = len(leaves) - 2
-    if cost * len(leaves) / 3 > TRIPLE_BUDGET:
-        n_anchors = min(int(TRIPLE_BUDGET / cost), _ANCHORS_IF_WIDE, len(ledger.relevant_leaves()))
-    if n_anchors == 0 or problem.control.expired:
+    if cost * len(leaves) / 3 > tuning.TRIPLE_BUDGET:
+        n_anchors = min(
+            int(tuning.TRIPLE_BUDGET / cost), tuning.ANCHORS_IF_WIDE, len(ledger.relevant_leaves())
+        )
+    if n_anchors == 0:
         return
     levels = ledger.levels(leaves, rows, ledger.halves)
     teams, scores = np.zeros((len(leaves), 3), np.intp), np.full(len(leaves), -np.inf)
-    for anchor in range(n_anchors):
-        if problem.control.expired:
-            return
+    for anchor in problem.control.in_time(range(n_anchors)):
         later = anchor + 1
         screen = PairScreen(levels[later:], problem.y[rows], strata=levels[anchor])
         found = screen.best_partners(len(leaves), problem.control)
@@ -63,19 +58,21 @@ def screen_triples(ledger: Ledger) -> None:
         if found.scores[best := found.scores.argmax()] > scores[anchor]:
             scores[anchor] = found.scores[best]
             teams[anchor] = anchor, later + best, later + found.partners[best]
-    _test_best(ledger, leaves[teams], scores, TRIPLES)
+    _test_best(ledger, leaves[teams], scores, tuning.SHARES.triples)
 
 
 def _screenable(ledger: Ledger) -> IntArray:
     """A leaf with nearly all its rows in one bin has too few others to prove anything."""
     leaves = ledger.best_leaves()
     counts = ledger.counts[leaves]
-    return leaves[counts.sum(axis=1) - counts.max(axis=1) >= _FEWEST_OFF_COMMONEST]
+    return leaves[counts.sum(axis=1) - counts.max(axis=1) >= tuning.FEWEST_OFF_COMMONEST]
 
 
 def _test_best(ledger: Ledger, teams: IntArray, scores: FloatArray, share: float) -> None:
     """Test the best teams of the leaves still in doubt, and of the others for their own sake."""
-    n_tests = int(np.clip(_CELLS_TO_TEST // ledger.bins.n_rows, 20, 500))
+    n_tests = int(
+        np.clip(tuning.TESTED_CELLS // ledger.bins.n_rows, tuning.FEWEST_TESTS, tuning.MOST_TESTS)
+    )
     best_first = np.argsort(-scores, kind="stable")[: int((scores > 0).sum())]
     teams = teams[best_first]
     is_doubtful = np.isin(teams[:, 0], ledger.doubtful_leaves())

@@ -1,34 +1,31 @@
 """One selection, from the evidence to the columns that are kept."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from evofeat.methods.base import IntArray, Problem
 from evofeat.methods.ranking import best_columns, rank
+from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.credit import score_columns
+from evofeat.methods.relevance.effects import Effects
 from evofeat.methods.relevance.gathering import gather_evidence
 from evofeat.methods.relevance.groups import find_groups
 from evofeat.methods.relevance.ledger import Ledger
 from evofeat.methods.relevance.records import Group, Interaction
 from evofeat.methods.relevance.sampling import draw_sample, draw_share
-from evofeat.methods.relevance.shapes import Shapes
 from evofeat.methods.relevance.small_set import small_set
 from evofeat.methods.relevance.stand_ins import StandIns
-
-SAMPLE_ROWS = 6000
-RESAMPLE_SHARE = 0.8
-"""As in five folds. A bootstrap will not do: the tests would take repeated rows for evidence."""
 
 
 class Selection:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._ledger = Ledger(problem)
-        self._sample = draw_sample(problem, SAMPLE_ROWS)
+        self._sample = draw_sample(problem, tuning.SAMPLE_ROWS)
         self._terms = gather_evidence(self._ledger, self._sample)
-        self.scores = score_columns(self._ledger, Shapes(self._ledger, self._sample), self._terms)
+        self.scores = score_columns(self._ledger, Effects(self._ledger, self._sample), self._terms)
         self.ranking = rank(self.scores)
         self._best_first = best_columns(self.ranking, len(self.ranking), problem.table)
         self._relevant = self._best_first[self._ledger.is_relevant()[self._best_first]]
@@ -54,10 +51,10 @@ class Selection:
             return self._relevant if n_wanted is None else self._best_first[:n_wanted]
         positions = self._problem.table.schema.positions
         followers = [positions[name] for group in self.groups for name in group.columns[1:]]
-        few = small_set(self._ledger, self._sample, self._terms, self._relevant)
-        if self._problem.control.expired:
-            # A set that was cut short may lack part of the signal.
-            few = [column for column in self._relevant.tolist() if column not in followers]
+        in_full = partial(small_set, self._ledger, self._sample, self._terms)
+        # A set that was cut short may lack part of the signal.
+        leaders = [column for column in self._relevant.tolist() if column not in followers]
+        few = next(self._problem.control.in_time(map(in_full, [self._relevant])), leaders)
         if n_wanted is None:
             return np.array(few)
         rest = self._best_first[~np.isin(self._best_first, few)]
@@ -67,7 +64,7 @@ class Selection:
 def resample(problem: Problem, seed: int) -> Problem:
     """The same problem on a random part of each class's rows."""
     rng = np.random.default_rng(seed)
-    rows = draw_share(problem.y, RESAMPLE_SHARE, rng)
+    rows = draw_share(problem.y, tuning.RESAMPLE_SHARE, rng)
     weights = problem.weights[rows]
     table, y = problem.table.take(rows), problem.y[rows]
     return replace(problem, table=table, y=y, weights=weights / weights.mean(), rng=rng)

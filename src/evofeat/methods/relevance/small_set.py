@@ -3,69 +3,62 @@
 import numpy as np
 
 from evofeat.methods.base import FloatArray, IntArray
+from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.bins import N_BINS, bin_values
 from evofeat.methods.relevance.curves import Curves, orthonormal
+from evofeat.methods.relevance.effects import Effects
 from evofeat.methods.relevance.evidence import chi_squared_evidence, trend_evidence
 from evofeat.methods.relevance.interactions import JointTerm
 from evofeat.methods.relevance.ledger import Ledger
 from evofeat.methods.relevance.sampling import Sample
-from evofeat.methods.relevance.shapes import Shapes
-from evofeat.methods.relevance.stand_ins import REDUNDANT, StandIns
+from evofeat.methods.relevance.stand_ins import StandIns
 
-MAX_CANDIDATES = 150
-MAX_STEPS = 60
-
-_N_WAVES = 2
-_ENOUGH_EVIDENCE = -np.log(0.05)
-_SMALLEST_SHARE = 0.005
-"""Of the label's variance, with two classes. With more, each column explains less of it."""
-_EXACT = 0.999
+_ENOUGH_EVIDENCE = -np.log(tuning.SMALL_SET_LEVEL)
 
 Candidate = tuple[frozenset[int], FloatArray]
-"""Columns, and the shapes of their effect."""
+"""Columns, and the vectors of their effect."""
 
 
 def small_set(
     ledger: Ledger, sample: Sample, terms: list[JointTerm], best_first: IntArray
 ) -> list[int]:
     """Take columns while they add to those taken, then drop the ones that follow from others."""
-    shapes = Shapes(ledger, sample)
-    columns = best_first[:MAX_CANDIDATES].tolist()
-    candidates = _candidates(ledger, sample, shapes, terms, columns)
-    taken = _forward_selection(ledger, sample, shapes.label, candidates)
+    effects = Effects(ledger, sample)
+    columns = best_first[: tuning.MAX_SMALL_SET_CANDIDATES].tolist()
+    candidates = _candidates(ledger, sample, effects, terms, columns)
+    taken = _forward_selection(ledger, sample, effects.label, candidates)
     ordered = [column for column in best_first.tolist() if column in taken] or columns[:1]
 
     stand_ins, kept = StandIns(ledger.problem, sample.rows), ordered[:1]
-    for column in ordered[1:]:
-        if ledger.problem.control.expired:
-            break
+    for column in ledger.problem.control.in_time(ordered[1:]):
         if not _is_needless(column, kept, stand_ins, sample):
             kept.append(column)
     return kept
 
 
 def _candidates(
-    ledger: Ledger, sample: Sample, shapes: Shapes, terms: list[JointTerm], columns: list[int]
+    ledger: Ledger, sample: Sample, effects: Effects, terms: list[JointTerm], columns: list[int]
 ) -> list[Candidate]:
     table, leaves = ledger.problem.table, ledger.relevant_leaves()
 
     def alone(leaf: int) -> FloatArray:
         values = table.values(table.leaves[leaf], sample.rows)
-        return shapes.centred(Curves(values, _N_WAVES)(values))
+        return effects.centred(Curves(values, tuning.SMALL_SET_WAVES)(values))
 
     def together(team: tuple[int, ...], joint: FloatArray) -> Candidate:
         vectors = np.vstack([joint, *(alone(leaf)[0] for leaf in team)])
         return frozenset(table.leaf_columns[list(team)].tolist()), vectors
 
-    candidates = [together(term.leaves, shapes.of_term(term)) for term in terms]
+    candidates = [together(term.leaves, effects.of_term(term)) for term in terms]
     is_relevant = ledger.is_relevant()[table.leaf_columns]
-    for leaf in leaves[np.isin(table.leaf_columns[leaves], columns)][: 2 * MAX_CANDIDATES].tolist():
-        if ledger.problem.control.expired:
-            break
+    leaves = leaves[np.isin(table.leaf_columns[leaves], columns)]
+    for leaf in ledger.problem.control.in_time(
+        leaves[: 2 * tuning.MAX_SMALL_SET_CANDIDATES].tolist()
+    ):
         candidates.append((frozenset([int(table.leaf_columns[leaf])]), alone(leaf)))
         partners = ledger.partners.get(leaf, ())
         if partners and is_relevant[list(partners)].all():
-            candidates.append(together((leaf, *partners), shapes.given_partners(leaf)))
+            candidates.append(together((leaf, *partners), effects.given_partners(leaf)))
     return candidates
 
 
@@ -81,14 +74,13 @@ def _forward_selection(
     vectors = np.vstack(blocks, dtype=np.float32)
     residuals = label.astype(np.float32)
     n_free, n_labels = sample.precisions.sum() - 1, len(label) - 1
-    smallest_share = _SMALLEST_SHARE / np.sqrt(n_labels)
-    for _ in range(MAX_STEPS):
-        if ledger.problem.control.expired:
-            break
+    # With more classes, each column explains less of the variance.
+    smallest_share = tuning.SMALLEST_ADDITION / np.sqrt(n_labels)
+    for _ in ledger.problem.control.in_time(range(tuning.MAX_SMALL_SET_STEPS)):
         lengths = np.einsum("ij,ij->i", vectors, vectors)
         is_new = lengths > 1e-3
         gains = ((vectors @ residuals.T) ** 2).sum(axis=1) / np.where(is_new, lengths, np.inf)
-        # A candidate's shapes may overlap by now, so only its best one counts.
+        # A candidate's vectors may overlap by now, so only its best one counts.
         best = np.zeros(len(blocks))
         np.maximum.at(best, owners, gains)
         statistic = best / max(float((residuals**2).sum()), 1e-6) * max(n_free, 0) * n_labels
@@ -106,19 +98,15 @@ def _forward_selection(
 
 
 def _is_needless(column: int, kept: list[int], stand_ins: StandIns, sample: Sample) -> bool:
-    """It follows from the kept columns, and what does not follow says nothing of the label.
-
-    From several columns it must follow almost exactly: a rough blend of others still helps a
-    model, such as a tree, that cannot blend them itself.
-    """
+    """It follows from the kept columns, and what does not follow says nothing of the label."""
     targets = stand_ins.standardised(column)
     if len(targets) > 1:
         return False
     nearest = max(kept, key=lambda other: np.abs(stand_ins.standardised(other) @ targets[0]).max())
-    score, errors = stand_ins.predict(targets[0], [nearest], REDUNDANT)
-    if score < REDUNDANT:
-        score, errors = stand_ins.predict(targets[0], kept, _EXACT)
-        if score < _EXACT:
+    score, errors = stand_ins.predict(targets[0], [nearest], tuning.REDUNDANT)
+    if score < tuning.REDUNDANT:
+        score, errors = stand_ins.predict(targets[0], kept, tuning.EXACT_BLEND)
+        if score < tuning.EXACT_BLEND:
             return False
     if score > 1 - 1e-9:
         return True

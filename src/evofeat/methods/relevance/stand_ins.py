@@ -5,14 +5,8 @@ import numpy as np
 from evofeat.engine import Matrix, outputs
 from evofeat.methods.base import FloatArray, IntArray, Problem
 from evofeat.methods.published.prediction import prediction_settings, prediction_task
-from evofeat.methods.published.searching import ARITHMETIC, Budget
+from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.curves import orthonormal
-
-REDUNDANT = 0.9
-"""The r² from which a column counts as a stand-in."""
-
-# Small enough that a formula cannot fit the noise of a few dozen rows.
-_BUDGET = Budget(population_size=128, generations=6, max_depth=4, functions=(*ARITHMETIC, "sqrt"))
 
 
 class StandIns:
@@ -49,9 +43,10 @@ class StandIns:
         values = np.vstack([self.values(column) for column in others])
         basis = orthonormal(values - values.mean(axis=1, keepdims=True))
         fitted = basis @ target @ basis
-        if fitted @ target < enough and not self._problem.control.expired:
+        seeds = self._problem.seeds(1) if fitted @ target < enough else []
+        for seed in self._problem.control.in_time(seeds):
             matrix = Matrix(np.vstack([fitted, values]).T, exact=True)
-            settings, (seed,) = prediction_settings(_BUDGET, None), self._problem.seeds(1)
+            settings = prediction_settings(tuning.STAND_IN_SEARCH, None)
             task = prediction_task(target, range(matrix.n_leaves), settings, seed)
             (result,) = self._problem.control.run(matrix, [task])
             (best,) = outputs(matrix, [result.program])

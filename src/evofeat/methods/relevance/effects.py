@@ -6,20 +6,20 @@ Vectors carry the square roots of the rows' weights, so that a plain dot product
 import numpy as np
 
 from evofeat.methods.base import FloatArray, IntArray
+from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.bins import N_BINS, bin_values
 from evofeat.methods.relevance.curves import orthonormal
 from evofeat.methods.relevance.interactions import JointTerm
 from evofeat.methods.relevance.ledger import Ledger
 from evofeat.methods.relevance.sampling import Sample
 
-N_DEGREES = 3
 
-
-class Shapes:
-    """``label`` is classes × rows, with a variance of 1. Every shape has a length of 1 or 0."""
+class Effects:
+    """``label`` is classes × rows, with a variance of 1. Every effect has a length of 1 or 0."""
 
     def __init__(self, ledger: Ledger, sample: Sample) -> None:
         self._ledger, self._sample = ledger, sample
+        self.n_rows = len(sample.rows)
         self._roots = np.sqrt(sample.weights)
         self._classes = (sample.y == np.arange(sample.y.max() + 1)[:, None]).astype(float)
         self.label = self.centred(self._classes)
@@ -33,7 +33,7 @@ class Shapes:
         codes = self._ledger.bins.codes(leaves, self._sample.rows)
         shares = np.array([np.bincount(own, self._sample.weights, N_BINS) for own in codes])
         ranks = np.cumsum(shares, axis=1) - shares / 2 - 0.5
-        powers = ranks[:, :, None] ** np.arange(N_DEGREES + 1) * np.sqrt(shares)[:, :, None]
+        powers = ranks[:, :, None] ** np.arange(tuning.N_DEGREES + 1) * np.sqrt(shares)[:, :, None]
         basis, factors = np.linalg.qr(powers)
         is_real = np.abs(np.diagonal(factors, axis1=1, axis2=2)) > 1e-9
         basis = basis * is_real[:, None] / np.sqrt(np.where(shares > 0, shares, np.inf))[:, :, None]
@@ -64,7 +64,9 @@ class Shapes:
 
 def _main_direction(effects: FloatArray) -> FloatArray:
     """The one vector that carries the most of all the classes' effects."""
-    effects = effects[np.argsort(-(effects**2).sum(axis=1), kind="stable")[:32]]
+    effects = effects[
+        np.argsort(-(effects**2).sum(axis=1), kind="stable")[: tuning.MAX_EFFECT_CLASSES]
+    ]
     spreads, directions = np.linalg.eigh(effects @ effects.T)
     return (
         directions[:, -1] @ effects / np.sqrt(spreads[-1])

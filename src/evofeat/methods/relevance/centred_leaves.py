@@ -7,12 +7,11 @@ import numpy as np
 from evofeat.engine import Matrix, Program
 from evofeat.formula import Formula, apply, constant, from_prefix, leaves, simplify
 from evofeat.methods.base import FloatArray, IntArray
+from evofeat.methods.relevance import tuning
 from evofeat.table import Table
 
-_FAR_FROM_ZERO = 0.15
 
-
-class Pool:
+class CentredLeaves:
     """Each leaf as it is and, if it lies far from zero, also less a round number near its median.
 
     A product of two columns shows their interaction only when both are centred.
@@ -59,6 +58,6 @@ def _round_centre(values: FloatArray) -> float:
     """The median to a tenth of the spread, or 0 if that is near enough."""
     low, median, high = np.quantile(values, [0.1, 0.5, 0.9], method="lower").tolist()
     spread = (high - low) / 2.5
-    if spread < 1e-300 or abs(median) < _FAR_FROM_ZERO * spread:
+    if spread < 1e-300 or abs(median) < tuning.FAR_FROM_ZERO * spread:
         return 0.0
     return round(median, 1 - int(np.floor(np.log10(2 * spread))))
