@@ -15,3 +15,7 @@ class LeakWarning(EvofeatWarning):
 
 class TextWarning(EvofeatWarning):
     """A column of a frame holds numbers or dates as text."""
+
+
+class MismatchWarning(EvofeatWarning):
+    """A column of new rows seems to be written otherwise than it was in training."""

@@ -193,7 +193,7 @@ def test_the_command_remembers_the_training_files_gaps_and_imports_no_search(tra
     document = json.loads(done.stdout)
     assert (document["rows"], document["filled"]) == (61, {"x": 1})
     assert ",'=low," in gzip.decompress((tmp_path / "o.csv.gz").read_bytes()).decode()
-    assert model_of(evofeat.load(trained / "m.json")).missing == ("-999",)
+    assert model_of(evofeat.load(trained / "m.json")).schema.missing == ("-999",)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evofeat.reading.numbers import parse_number
+from evofeat.cells.numbers import parse_number
 
 NAN = np.nan
 MANY = [str(n / 2) for n in range(40)]

@@ -12,7 +12,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from evofeat import Formula
-from evofeat.table import Table, source
+from evofeat.cells import containers
+from evofeat.table import Table
 from tests.tables import messy_table
 
 
@@ -133,7 +134,7 @@ def peak_bytes(work):
 
 @pytest.mark.parametrize("convert", [np.asarray, lambda X: pd.DataFrame(X, copy=False)])
 def test_a_table_of_floats_is_not_copied(convert, monkeypatch):
-    monkeypatch.setattr(source, "BATCH_CELLS", 40_000)
+    monkeypatch.setattr(containers, "BATCH_CELLS", 40_000)
     X = np.random.default_rng(0).normal(size=(20_000, 50))
     assert np.shares_memory(Table.learn(convert(X)).matrix(), X)
     assert peak_bytes(lambda: Table.learn(convert(X)).matrix()) < X.nbytes / 4
@@ -170,8 +171,8 @@ def test_an_infinite_value_is_named_with_its_row(convert, mostly_zero):
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "2 columns are named 'a'"),
         (pd.DataFrame([[1, 2]], columns=["a", 7]), "Column 7 is not named by a string"),
         (pl.LazyFrame({"a": [1]}), "collect"),
-        (np.broadcast_to(0.0, (2, source.MAX_COLUMNS + 1)), "limit is 1,000,000"),
-        (np.broadcast_to(0.0, (source.MAX_ROWS + 1, 2)), "limit is 100,000,000"),
+        (np.broadcast_to(0.0, (2, containers.MAX_COLUMNS + 1)), "limit is 1,000,000"),
+        (np.broadcast_to(0.0, (containers.MAX_ROWS + 1, 2)), "limit is 100,000,000"),
     ],
 )
 def test_what_is_not_a_usable_table_is_refused(X, message):

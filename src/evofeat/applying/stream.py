@@ -11,11 +11,11 @@ import pyarrow as pa
 from evofeat.applying.writers import open_writer
 from evofeat.methods.model import Applied, Model
 from evofeat.reading import trained
+from evofeat.reading.blocks import BLOCK_CELLS, Block, OpenFile, Request
 from evofeat.reading.cells import CellReader
 from evofeat.reading.formats import opened
 from evofeat.reading.names import listed, shown
-from evofeat.reading.options import Notation, ReadOptions
-from evofeat.reading.source import BLOCK_CELLS, Block, OpenFile, Request
+from evofeat.reading.options import ReadOptions
 
 _MIN_BLOCK_ROWS = 256
 
@@ -54,8 +54,8 @@ def apply_to_file(
     """Write ``data`` with the model's outputs added, or only the columns that a selector chose."""
     if model.selected is not None and not model.selected:
         raise ValueError("This model selected no columns, so there is nothing to write.")
-    options = replace(options, missing=(*model.missing, *options.missing))
-    notation = Notation(model.decimal, model.date_order)
+    missing = model.schema.missing
+    options = replace(options, missing=(*missing, *options.missing))
     with opened(data, Request(options, streamed=True, expected=model.schema.names)) as source:
         places = trained.find_columns(source, model.schema, model.used_columns)
         selects = model.selected is not None
@@ -69,16 +69,14 @@ def apply_to_file(
             added=[] if selects else _free_names(_output_names(model), source),
             notes=source.notes,
         )
-        if model.missing:
-            outcome.notes.append(
-                f"As in training, {listed(map(shown, model.missing))} means a gap."
-            )
+        if missing:
+            outcome.notes.append(f"As in training, {listed(map(shown, missing))} means a gap.")
         on_start(outcome)
         names = [*header, *outcome.added]
         with open_writer(output, names, passed, escape, source.stored_types) as writer:
             reader = None
             for block in _small_blocks(source):
-                reader = reader or CellReader(source, block, options, notation)
+                reader = reader or CellReader(source, block, options, model.schema.writings)
                 outcome.rows += len(block.rows)
                 if selects:
                     writer.write(block, [])
@@ -104,10 +102,10 @@ def _small_blocks(source: OpenFile) -> Iterator[Block]:
 
 
 def _output_names(model: Model) -> list[str]:
-    if model.head is None or model.classes is None:
+    if model.head is None:
         return model.term_names
-    probabilities = (f"probability_{label}" for label in model.classes.tolist())
-    return [*model.term_names, "prediction", *probabilities]
+    labels = [] if model.classes is None else model.classes.tolist()
+    return [*model.term_names, "prediction", *(f"probability_{label}" for label in labels)]
 
 
 def _free_names(wanted: Sequence[str], source: OpenFile) -> list[str]:
@@ -126,10 +124,9 @@ def _free_names(wanted: Sequence[str], source: OpenFile) -> list[str]:
 
 
 def _output_columns(applied: Applied) -> list[pa.Array]:
-    columns = [pa.array(values) for values in applied.values.T]
-    if applied.predictions is None or applied.probabilities is None:
-        return columns
-    return [*columns, pa.array(applied.predictions), *map(pa.array, applied.probabilities.T)]
+    predictions = [] if applied.predictions is None else [applied.predictions]
+    probabilities = [] if applied.probabilities is None else applied.probabilities.T
+    return list(map(pa.array, [*applied.values.T, *predictions, *probabilities]))
 
 
 def _count(outcome: Outcome, applied: Applied, model: Model) -> None:
@@ -137,7 +134,7 @@ def _count(outcome: Outcome, applied: Applied, model: Model) -> None:
     outcome.filled.update(applied.filled)
     outcome.unseen.update(applied.unseen)
     outcome.clipped.update({written_as[name]: count for name, count in applied.clipped.items()})
-    if applied.predictions is not None:
+    if applied.predictions is not None and model.classes is not None:
         outcome.predicted.update(applied.predictions.tolist())
 
 

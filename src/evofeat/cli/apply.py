@@ -75,8 +75,8 @@ def run(args: argparse.Namespace, terminal: Terminal) -> None:
 
 
 def _what_is_read(outcome: Outcome, data: str) -> list[str]:
+    from evofeat.reading.contents import by_kind
     from evofeat.reading.names import counted, listed
-    from evofeat.reading.summary import by_kind
 
     uses = f"{listed(outcome.kinds)} ({by_kind(outcome.kinds.values())})"
     return [

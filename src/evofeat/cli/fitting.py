@@ -87,10 +87,7 @@ class Fitting:
     def save(self) -> None:
         """An interrupted search must not replace a model that ran its course."""
         if self._args.output is not None and not self._supervisor.interrupted:
-            notation = self.dataset.notation
-            remember_reading(
-                self.estimator, self._args.missing, notation.decimal, notation.date_order
-            )
+            remember_reading(self.estimator, self.dataset.schema)
             evofeat.save(self.estimator, self._args.output)
             self._terminal.note(f"Saved the model to {self._args.output}")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from evofeat.reading.options import DATE_ORDERS, DECIMAL_MARKS, FORMATS, SAMPLES, ReadOptions, Roles
 
 if TYPE_CHECKING:
-    from evofeat.reading.dataset import Dataset
+    from evofeat.reading.contents import Dataset
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -73,12 +73,15 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
 
 
 def read_data(args: argparse.Namespace, *, needs_target: bool = True) -> Dataset:
-    """Read DATA as the flags ask, with the ``--group`` column if the command has that flag."""
+    """Read DATA as the flags ask, with those roles that the command has flags for."""
     from evofeat.reading.dataset import read_dataset
 
     roles = Roles(
         target=args.target,
         group=getattr(args, "group", None),
+        weight=getattr(args, "weight", None),
+        time=getattr(args, "time", None),
+        task=getattr(args, "task", "auto"),
         ignore=tuple(args.ignore),
         categorical=tuple(args.categorical),
         keep=tuple(args.keep),

@@ -120,8 +120,10 @@ def _constants(model: Model) -> str:
         f"N_TRAINING_COLUMNS = {len(model.schema.columns)}",
         f"OUTPUTS = {_listed(map(repr, model.output_names), '[]')}",
     ]
-    if model.missing:
-        lines += [f"# In training, {list(model.missing)} stood for gaps. Pass gaps as None or NaN."]
+    if model.schema.missing:
+        lines += [
+            f"# In training, {list(model.schema.missing)} stood for gaps. Pass gaps as None or NaN."
+        ]
     if fills:
         lines += ["# The training medians, which stand in for gaps."]
         lines += [f"FILLS = {_listed(fills, '{}')}"]

@@ -62,10 +62,10 @@ class Formula:
         A formula fills no gaps, so a row that lacks a number it needs gives NaN.
         """
         # pandas is slow to import, and printing or exporting a formula does not need it.
-        from evofeat.formula import cells, inputs
+        from evofeat.formula.inputs import leaf_reader
 
-        n_rows, cells_of = inputs.open_columns(X, self.columns)
-        values = evaluate(self, lambda leaf: cells.read(leaf, cells_of(leaf.column)))
+        n_rows, read = leaf_reader(X, self.columns)
+        values = evaluate(self, read)
         return values if values.ndim else np.full(n_rows, values)
 
     def to_sympy(self) -> Any:

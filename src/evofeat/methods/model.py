@@ -94,11 +94,6 @@ class Model:
     head: Head | None = None
     classes: np.ndarray | None = None
     selected: tuple[int, ...] | None = None
-    missing: tuple[str, ...] = ()
-    """What else stood for a gap in the training file, for ``evofeat apply`` to read alike."""
-    decimal: str | None = None
-    date_order: str | None = None
-    """With ``decimal``, how the training file wrote its values, if it was open to doubt."""
 
     @property
     def kept(self) -> tuple[Formula, ...]:
@@ -143,7 +138,7 @@ class Model:
 
     def apply(self, X: Any) -> Applied:
         """Run the model on a table that has at least ``used_columns``, in any order."""
-        table = Table(X, self.schema)
+        table = Table(X, self.schema, warns=False)
         unclipped = self._unclipped(table)
         values = self._clip(unclipped)
         probabilities = predictions = None
@@ -187,13 +182,10 @@ def _made_unique(names: Sequence[str]) -> list[str]:
     return list(unique)
 
 
-def remember_reading(
-    estimator: Any, missing: Sequence[str], decimal: str | None, date_order: str | None
-) -> None:
-    """Keep with a fitted model how its training file was read."""
-    estimator._model = replace(
-        model_of(estimator), missing=tuple(missing), decimal=decimal, date_order=date_order
-    )
+def remember_reading(estimator: Any, read: Schema) -> None:
+    """Keep with a fitted model how its training file wrote each column."""
+    model = model_of(estimator)
+    estimator._model = replace(model, schema=model.schema.written(read.writings))
 
 
 def model_of(estimator: Any) -> Model:

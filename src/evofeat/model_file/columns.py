@@ -1,14 +1,26 @@
 """A schema's columns as the fields of a file, and back."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from evofeat.cells.writing import Writing
 from evofeat.model_file.fields import FAIL_FAST, Fields
 from evofeat.table import Column
 from evofeat.table.schema import Kind, Reason
 
 Categories = Annotated[list[str | int | float], FAIL_FAST]
+Texts = Annotated[list[str], FAIL_FAST]
+
+
+class WritingFields(Fields):
+    missing: Texts = Field(default_factory=list)
+    spellings: dict[str, str] = Field(default_factory=dict)
+    decimal: Literal[".", ","] | None = None
+    signs: str = ""
+    date_order: Literal["dmy", "mdy"] | None = None
+    date_formats: Texts = Field(default_factory=list)
+    literal: bool = False
 
 
 class ColumnFields(Fields):
@@ -19,17 +31,28 @@ class ColumnFields(Fields):
     categories: Categories = Field(default_factory=list)
     rare_categories: Categories = Field(default_factory=list)
     set_aside: Reason | None = None
+    writing: WritingFields | None = None
 
 
 def column_fields(column: Column) -> dict[str, Any]:
-    return {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in column._asdict().items()
-    }
+    fields = _listed(column._asdict())
+    writing = _listed(column.writing._asdict()) | {"spellings": dict(column.writing.spellings)}
+    return fields | {"writing": writing if any(column.writing) else None}
 
 
 def column_in(fields: ColumnFields) -> Column:
-    values: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in fields
-    }
-    return Column(**values)
+    values = _tupled(fields)
+    if (writing := values.pop("writing")) is None:
+        return Column(**values)
+    if not set(writing.spellings.values()) <= {*fields.categories, *fields.rare_categories}:
+        raise ValueError(f"a spelling in the column {fields.name!r} is of no level that it has")
+    spellings = {"spellings": tuple(writing.spellings.items())}
+    return Column(**values, writing=Writing(**_tupled(writing) | spellings))
+
+
+def _listed(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
+
+
+def _tupled(fields: Fields) -> dict[str, Any]:
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in fields}

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Final, Literal
 
 from pydantic import Field
 
+from evofeat.cells.containers import MAX_COLUMNS
 from evofeat.formula import LARGEST
 from evofeat.methods.model import MAX_CLASSES
 from evofeat.model_file.columns import ColumnFields
 from evofeat.model_file.fields import FAIL_FAST, Fields
-from evofeat.table.source import MAX_COLUMNS
 
 FORMAT: Final = "evofeat model"
 VERSION: Final = 2
@@ -45,9 +45,6 @@ class Document(Fields):
     classes: ClassFields | None = None
     selected: Annotated[list[int], FAIL_FAST] | None = None
     keeps_columns: bool = False
-    missing: Annotated[list[str], FAIL_FAST] = Field(default_factory=list)
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
     named_columns: bool
     columns: Annotated[list[ColumnFields], Field(min_length=1, max_length=MAX_COLUMNS), FAIL_FAST]
     parameters: dict[str, Any]

@@ -11,9 +11,17 @@ Json = dict[str, Any]
 
 
 def _from_version_1(fields: Json) -> Json:
-    """Version 1 knew only classes, so a head had no need to name its loss."""
+    """Version 1 knew only classes, so a head had no need to name its loss.
+
+    It kept one record of how the training file was written, which only ``evofeat apply`` heeded.
+    """
+    fields = dict(fields)
     if isinstance(head := fields.get("head"), dict):
-        return {**fields, "head": {**head, "loss": "log_loss"}}
+        fields["head"] = {**head, "loss": "log_loss"}
+    kept = [name for name in ("missing", "decimal", "date_order") if name in fields]
+    writing = {name: fields.pop(name) for name in kept} | {"literal": True}
+    if isinstance(columns := fields.get("columns"), list):
+        fields["columns"] = [c | {"writing": writing} if type(c) is dict else c for c in columns]
     return fields
 
 

@@ -22,9 +22,6 @@ def model_fields(model: Model) -> dict[str, Any]:
             for formula, low, high in model.terms
         ],
         "keeps_columns": model.keeps_columns,
-        "missing": list(model.missing),
-        "decimal": model.decimal,
-        "date_order": model.date_order,
         "named_columns": model.schema.named,
         "columns": [column_fields(column) for column in model.schema.columns],
     }
@@ -48,8 +45,7 @@ def model_in(document: Document) -> Model:
     classes = None if document.classes is None else _classes(document.classes)
     head = None if document.head is None else _head(document.head, len(terms), classes)
     selected = None if document.selected is None else _selected(document.selected, schema)
-    reading = tuple(document.missing), document.decimal, document.date_order
-    return Model(schema, terms, document.keeps_columns, head, classes, selected, *reading)
+    return Model(schema, terms, document.keeps_columns, head, classes, selected)
 
 
 def _check_kind(document: Document) -> None:

@@ -1,63 +1,27 @@
-"""A whole file as features, labels and groups, with an account of what was read."""
+"""Reads a whole file as features, a target, and the columns that have other roles."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evofeat.reading import limits, summary, trained
-from evofeat.reading.cells import CellReader, Cells
+from evofeat.cells.levels import Levels
+from evofeat.cells.words import tidy
+from evofeat.cells.writing import Writing
+from evofeat.reading import limits, trained
+from evofeat.reading.blocks import Block, OpenFile, Request, TextBlock
+from evofeat.reading.cells import CellReader, Cells, rows_of
+from evofeat.reading.contents import Dataset
 from evofeat.reading.formats import opened
 from evofeat.reading.frame import build_frame
 from evofeat.reading.inferred import Inference
 from evofeat.reading.names import Names, listed, shown
-from evofeat.reading.options import Notation, ReadOptions, Roles
-from evofeat.reading.source import Block, OpenFile, Request, TextBlock
-from evofeat.table import Schema, Table
+from evofeat.reading.options import ReadOptions, Roles
+from evofeat.table import Table
 
 _RAN_TOGETHER = "If the columns ran together, pass --separator."
-
-
-@dataclass(frozen=True)
-class Dataset:
-    name: str
-    format: str
-    X: pd.DataFrame
-    y: pd.Series | None
-    groups: pd.Series | None
-    schema: Schema
-    categorical: tuple[str, ...]
-    """The columns declared to be categories, for ``categorical_features``."""
-    keep: tuple[str, ...]
-    """The columns to use whatever they look like, for ``never_set_aside``."""
-    ignored: tuple[str, ...]
-    file_columns: tuple[str, ...]
-    unlabelled_rows: tuple[int, ...]
-    notation: Notation
-    remarks: tuple[str, ...]
-    """What had to be decided about the file."""
-
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        """What was read, as plain data."""
-        return summary.facts(self)
-
-    @cached_property
-    def notes(self) -> list[str]:
-        """What was read, in plain lines."""
-        return summary.lines(self)
-
-    def find(self, text: str, flag: str) -> str:
-        """The feature that a user gives by name, or by its position in the file."""
-        name = self.file_columns[Names(self.file_columns).find(text, flag)]
-        if name not in self.schema.positions:
-            raise ValueError(
-                f"{flag} names {shown(name)}, which is the target, the group or ignored."
-            )
-        return name
 
 
 def read_dataset(
@@ -71,14 +35,17 @@ def read_dataset(
     roles, options = roles or Roles(), options or ReadOptions()
     with opened(data, Request(options)) as source:
         names = Names(source.names)
-        target = _target(source, names, roles.target, needs_target)
-        group = None if roles.group is None else names.find(roles.group, "--group")
-        if group is not None and group == target:
-            raise ValueError("--group and --target name the same column. Choose another group.")
-        ignored = set(names.find_all(roles.ignore, "--ignore")) - {target, group}
-        declared = source.categorical | set(names.find_all(roles.categorical, "--categorical"))
-        kept = set(names.find_all(roles.keep, "--keep"))
-        left_out = {target, group, *ignored}
+        by_flag = _places_by_flag(source, names, roles, needs_target)
+        target, group, weight, time = map(
+            by_flag.get, ["--target", "--group", "--weight", "--time"]
+        )
+        ignored = set(names.find_all(roles.ignore, "--ignore")) - {target, group, weight}
+        asked = set(names.find_all(roles.categorical, "--categorical"))
+        declared, kept = source.categorical | asked, set(names.find_all(roles.keep, "--keep"))
+        if nested := source.nested - ignored - kept - asked:
+            titles = listed(source.names[place] for place in sorted(nested))
+            source.notes.append(f"Set aside: {titles} (lists, records or raw bytes).")
+        left_out = {target, group, weight, *ignored, *nested}
         places = {name: n for n, name in enumerate(source.names) if n not in left_out}
         if not places:
             raise ValueError(
@@ -87,12 +54,12 @@ def read_dataset(
             )
 
         blocks = _all_blocks(source)
-        reader = CellReader(source, blocks[0], options, Notation())
-        y, unlabelled = None, np.array([], dtype=int)
+        reader = CellReader(source, blocks[0], options, training={})
+        y, task, unlabelled = None, "classification", ()
         if target is not None:
             labelling = Inference(source, blocks, reader)
-            labels = labelling.category(target) if target in declared else labelling.label(target)
-            y, blocks, unlabelled = _labelled(labels.rename(source.names[target]), blocks)
+            labels, task = _outcome(labelling, target, roles.task, target in declared)
+            y, blocks, unlabelled = _labelled(labels.rename(source.names[target]), blocks, task)
             source.notes += labelling.notes
 
         inference = Inference(source, blocks, reader)
@@ -104,21 +71,24 @@ def read_dataset(
             return inference.category(place) if place in declared else inference.feature(place)
 
         X = build_frame(blocks, places, places.keys() - set(categorical), read_other, reader)
-        groups = None if group is None else _groups(inference, group, source.names[group])
+        writings = dict.fromkeys(places, reader.writing) | inference.writings
+        remarks = inference.all_notes()
         return Dataset(
             name=data,
             format=source.format,
             X=X,
             y=y,
-            groups=groups,
-            schema=Table.learn(X, categorical, keep).schema,
+            task=task,
+            groups=_in_role(source, inference, group, "group"),
+            weights=_in_role(source, inference, weight, "weight"),
+            times=_in_role(source, inference, time, "time"),
+            schema=Table.learn(X, categorical, keep).schema.written(writings),
             categorical=categorical,
             keep=keep,
             ignored=tuple(source.names[place] for place in sorted(ignored)),
             file_columns=tuple(source.names),
-            unlabelled_rows=tuple(unlabelled.tolist()),
-            notation=reader.notation,
-            remarks=(*source.notes, *inference.all_notes()),
+            unlabelled_rows=unlabelled,
+            remarks=(*source.notes, *remarks),
         )
 
 
@@ -126,11 +96,8 @@ def read_like(data: str, training: Dataset, options: ReadOptions | None = None) 
     """Read a test file into the columns, kinds and labels of ``training``."""
     options, schema = options or ReadOptions(), training.schema
     with opened(data, Request(options, expected=training.file_columns)) as source:
-        if (
-            source.header is None
-            and len(source.names) == len(training.file_columns)
-            and not source.label
-        ):
+        is_as_wide = len(source.names) == len(training.file_columns)
+        if source.header is None and is_as_wide and not source.label:
             source.names = list(training.file_columns)
         names = Names(source.names)
         needed = [
@@ -138,13 +105,17 @@ def read_like(data: str, training: Dataset, options: ReadOptions | None = None) 
         ]
         places = trained.find_columns(source, schema, needed)
         blocks = _all_blocks(source)
-        reader = CellReader(source, blocks[0], options, training.notation)
-        y, unlabelled = None, np.array([], dtype=int)
+        reader = CellReader(source, blocks[0], options, schema.writings)
+        y, unlabelled = None, ()
         if training.y is not None:
             target = names.find(str(training.y.name), "--target")
-            labels = _known_labels(training.y, blocks, target, reader)
-            y, blocks, unlabelled = _labelled(labels, blocks)
+            if training.task == "regression":
+                labels = Inference(source, blocks, reader).numbers(target)
+            else:
+                labels = _known_labels(training.y, blocks, target, reader)
+            y, blocks, unlabelled = _labelled(labels.rename(training.y.name), blocks, training.task)
             y = y.astype(training.y.dtype)
+        weight = None if training.weights is None else names.named(str(training.weights.name))
         X = trained.read_frame(blocks, places, schema, reader)
         return replace(
             training,
@@ -153,10 +124,29 @@ def read_like(data: str, training: Dataset, options: ReadOptions | None = None) 
             X=X.infer_objects().reindex(columns=list(schema.names)),
             y=y,
             groups=None,
+            weights=_in_role(source, Inference(source, blocks, reader), weight, "weight"),
+            times=None,
             file_columns=tuple(source.names),
-            unlabelled_rows=tuple(unlabelled.tolist()),
+            unlabelled_rows=unlabelled,
             remarks=tuple(source.notes),
         )
+
+
+def _places_by_flag(
+    source: OpenFile, names: Names, roles: Roles, needs_target: bool
+) -> dict[str, int]:
+    given = {"--group": roles.group, "--weight": roles.weight, "--time": roles.time}
+    found = {"--target": _target(source, names, roles.target, needs_target)}
+    found |= {flag: names.find(text, flag) for flag, text in given.items() if text is not None}
+    places: dict[str, int] = {}
+    for flag, place in found.items():
+        if place in source.nested:
+            raise ValueError(f"{flag} names a column of lists, records or raw bytes. Flatten it.")
+        for other in places:
+            if places[other] == place and (other, flag) != ("--group", "--time"):
+                raise ValueError(f"{flag} and {other} name the same column. Choose another.")
+        places |= {} if place is None else {flag: place}
+    return places
 
 
 def _target(source: OpenFile, names: Names, given: str | None, needed: bool) -> int | None:
@@ -189,9 +179,17 @@ def _all_blocks(source: OpenFile) -> list[Block]:
     return blocks
 
 
+def _outcome(inference: Inference, place: int, task: str, declared: bool) -> tuple[pd.Series, str]:
+    if task == "regression" or (
+        task == "auto" and not declared and inference.holds_measurements(place)
+    ):
+        return inference.numbers(place), "regression"
+    return inference.category(place) if declared else inference.label(place), "classification"
+
+
 def _labelled(
-    labels: pd.Series, blocks: Sequence[Block]
-) -> tuple[pd.Series, list[Block], np.ndarray]:
+    labels: pd.Series, blocks: Sequence[Block], task: str
+) -> tuple[pd.Series, list[Block], tuple[int, ...]]:
     """The labels that are there, the blocks cut down to their rows, and the other rows' numbers."""
     has_label = labels.notna().to_numpy()
     if not has_label.any():
@@ -203,35 +201,48 @@ def _labelled(
         if mask.any()
     ]
     y = labels[has_label].reset_index(drop=True)
-    if y.dtype.kind == "f" and (y % 1 == 0).all():
+    if task == "classification" and y.dtype.kind == "f" and (y % 1 == 0).all():
         y = y.astype(np.int64)
-    return y, kept, np.concatenate([block.rows for block in blocks])[~has_label]
+    return y, kept, tuple(rows_of(blocks)[~has_label].tolist())
 
 
 def _known_labels(
     known: pd.Series, blocks: Sequence[Block], place: int, reader: CellReader
 ) -> pd.Series:
-    rows = np.concatenate([block.rows for block in blocks])
-    cells = Cells.of(str(known.name), rows, [block.column(place) for block in blocks])
-    classes = known.unique().tolist()
-    labels = trained.as_known(cells, classes, reader).rename(known.name)
+    cells, classes = Cells.of(str(known.name), place, blocks), known.unique().tolist()
+    labels = trained.as_known(cells, Levels(classes, Writing(literal=True)), reader)
     is_new = labels.notna() & ~labels.isin(classes)
-    is_numeric = known.dtype.kind in "if"
-    unfit = is_new & labels.map(
-        lambda label: is_numeric and (isinstance(label, str) or label % 1 > 0)
-    )
+    unfit = np.zeros(len(labels), dtype=bool)
+    if known.dtype.kind in "if":
+        labels[is_new] = reader.numbers(cells).values[cells.codes][is_new]
+        unfit = is_new & (labels.astype(float) % 1 != 0)
+    else:
+        labels[is_new] = labels[is_new].map(tidy)
     if unfit.any() or is_new.sum() == labels.count() > 0:
         position = int(np.argmax(unfit if unfit.any() else is_new))
         raise ValueError(
-            f"Row {rows[position]} has the label {shown(cells.texts[cells.codes[position]])}, but "
-            f"the training labels are {listed(map(shown, sorted(classes)))}. Spell them alike."
+            f"Row {cells.rows[position]} has the label "
+            f"{shown(cells.texts[cells.codes[position]])}, but the training labels are "
+            f"{listed(map(shown, sorted(classes)))}. Spell them alike."
         )
     return labels
 
 
-def _groups(inference: Inference, place: int, name: str) -> pd.Series:
-    groups = inference.category(place).rename(name)
-    if groups.hasnans:
-        row = inference.rows[np.argmax(groups.isna())]
-        raise ValueError(f"Row {row} has no group in {shown(name)}. Give every row one.")
-    return groups
+def _in_role(
+    source: OpenFile, inference: Inference, place: int | None, role: str
+) -> pd.Series | None:
+    """The rows' groups, weights or times, of which none may be missing."""
+    if place is None:
+        return None
+    read = {"group": inference.category, "weight": inference.numbers, "time": inference.feature}
+    values, name = pd.Series(read[role](place), name=source.names[place]), source.names[place]
+    if role == "time" and values.dtype.kind not in "fM":
+        fault, unfit = "no number or date", values.notna()
+    elif role == "weight" and (values < 0).any():
+        fault, unfit = "a negative weight", values < 0
+    else:
+        fault, unfit = f"no {role}", values.isna()
+    if unfit.any():
+        row = inference.rows[np.argmax(unfit)]
+        raise ValueError(f"Row {row} has {fault} in {shown(name)}. Give every row a {role}.")
+    return values

@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evofeat.cells.numbers import is_number
 from evofeat.reading import limits, streams
 from evofeat.reading.blocks import OpenFile, Request
 from evofeat.reading.layout import Records, tabulate
-from evofeat.reading.numbers import is_number
 
 # In order of preference: a comma is common inside the cells of the others, and a space more so.
 _SEPARATORS = "\t;|, "

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from evofeat.reading.cells import CellReader, check_finite
+from evofeat.reading.blocks import Block, SparseBlock, TextBlock
+from evofeat.reading.cells import CellReader, check_finite, rows_of
 from evofeat.reading.numbers import plain_columns, without_codes
-from evofeat.reading.source import Block, SparseBlock, TextBlock
 
 MAX_DENSIFIED_CELLS = 20_000_000
 """A sparse file smaller than this is quicker to work with as a dense table."""
@@ -67,8 +67,7 @@ def _sparse_numbers(
     matrix.data = without_codes(matrix.data, reader.options.missing)
     if (infinite := np.flatnonzero(np.isinf(matrix.data))).size:
         column = int(np.searchsorted(matrix.indptr, infinite[0], side="right")) - 1
-        rows = np.concatenate([block.rows for block in blocks])
-        check_finite(list(stored)[column], rows, matrix[:, [column]].toarray()[:, 0])
+        check_finite(list(stored)[column], rows_of(blocks), matrix[:, [column]].toarray()[:, 0])
     if matrix.shape[0] * matrix.shape[1] <= max(MAX_DENSIFIED_CELLS, 3 * matrix.nnz):
         return pd.DataFrame(matrix.toarray(order="F"), columns=list(stored), copy=False)
     # DataFrame.sparse.from_spmatrix would take the omitted values of floats to be gaps.

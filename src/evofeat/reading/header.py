@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from evofeat.cells.dates import parse_date
+from evofeat.cells.numbers import is_number, parse_number
+from evofeat.cells.words import NUMBER_GAPS, match_key, name_key
 from evofeat.reading.blocks import Request
-from evofeat.reading.dates import parse_date
-from evofeat.reading.numbers import is_number, parse_number
-from evofeat.reading.words import NUMBER_GAPS, match_key, name_key
 
 MAX_TITLE_ROWS = 50
 _JUDGED_COLUMNS = 40

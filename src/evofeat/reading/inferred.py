@@ -6,23 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from evofeat.cells.dates import parse_date
+from evofeat.cells.numbers import is_number
+from evofeat.cells.words import GAPS, NUMBER_GAPS, TRUTHS, match_key, tidy
+from evofeat.cells.writing import Writing
+from evofeat.methods.labels import task_of
 from evofeat.reading import categories
-from evofeat.reading.cells import CellReader, Cells, Reading, has_value, trusted
-from evofeat.reading.dates import parse_date
+from evofeat.reading.blocks import Block, OpenFile, TypedBlock, as_mask
+from evofeat.reading.cells import CellReader, Cells, Reading, rows_of, trusted
+from evofeat.reading.dates import formats_shown
 from evofeat.reading.names import listed, shown
-from evofeat.reading.numbers import is_number
-from evofeat.reading.source import Block, OpenFile, TypedBlock, as_mask
-from evofeat.reading.words import GAPS, NUMBER_GAPS, TRUTHS, match_key
 
 MANY_VALUES = 10
-_STRAY_REMEDY = (
-    "Correct it, pass it to --missing if it stands for a gap, or name the column in --categorical "
-    "or --ignore."
-)
-_LABEL_REMEDY = "Correct it, blank it to leave the row out, or name the column in --categorical."
+_OR_AS_TEXT = " Or name the column in --categorical or --ignore."
 _SLIP_SHARE = 0.02
 _SAMPLE_TEXTS = 200
 _WITH_UNIT = (
@@ -45,17 +43,18 @@ class Inference:
         self._source = source
         self._blocks = blocks
         self._reader = reader
-        self.rows = np.concatenate([block.rows for block in blocks])
+        self.rows = rows_of(blocks)
         self.notes: list[str] = []
-        self.zero_padded: list[str] = []
+        self.writings: dict[str, Writing] = {}
+        """How the columns were written, where that is more than holds for the whole file."""
+        self._zero_padded: list[str] = []
 
     def feature(self, place: int) -> Any:
-        name, parts = self._source.names[place], self._parts(place)
-        if (stored := self._reader.stored(name, self.rows, parts)) is not None:
+        if (stored := self._stored(place)) is not None:
             return stored
-        cells = Cells.of(name, self.rows, parts)
+        cells = self._cells(place)
         if place in self._source.numeric:
-            return trusted(cells, self._reader.numbers(cells), _STRAY_REMEDY)
+            return self._accepted(cells, self._reader.numbers(cells))
         if (values := self._measurements(cells)) is not None:
             return values
         if (truths := _truths(cells, self._reader.missing)) is not None:
@@ -67,22 +66,45 @@ class Inference:
         cells = self._cells(place)
         reading = self._reader.numbers(cells)
         if self._are_plain(cells, reading) and not _is_zero_padded(cells):
-            return pd.Series(reading.values[cells.codes])
+            # The values that a file declares are all different, even 1.1 and 1.10.
+            spellings = {tidy(cells.texts[code]) for code in np.flatnonzero(reading.has_value)}
+            are_distinct = len(spellings) == len(set(reading.values[reading.has_value]))
+            if are_distinct or place not in self._source.categorical:
+                return pd.Series(reading.values[cells.codes])
         return pd.Series(categories.as_written(cells, self._reader.missing))
+
+    def numbers(self, place: int) -> pd.Series:
+        """A column that must hold numbers."""
+        if (values := self._stored(place)) is None or values.dtype.kind != "f":
+            cells = self._cells(place)
+            values = self._accepted(cells, self._reader.numbers(cells), other_remedy="")
+        return pd.Series(values)
+
+    def holds_measurements(self, place: int) -> bool:
+        """Whether a target is better taken as numbers than as classes."""
+        if (values := self._stored(place)) is None:
+            cells = self._cells(place)
+            reading = self._reader.numbers(cells)
+            if reading.is_stray.any() and not _has_few_strays(cells, reading):
+                return False
+            values = reading.values[cells.codes]
+        if values.dtype.kind != "f" or not np.isfinite(values).any():
+            return False
+        return task_of(values[np.isfinite(values)]) == "regression"
 
     def label(self, place: int) -> pd.Series:
         """Numbers if all the labels are, and words otherwise. A gap is left as one."""
         cells = self._cells(place)
         reading = self._reader.numbers(cells)
+        values = pd.Series(reading.values[cells.codes])
         if self._are_plain(cells, reading):
-            return pd.Series(reading.values[cells.codes])
-        if not reading.is_stray.any() and has_value(reading).sum() > 1:
-            # A rare "-" or "unknown" among numbers is no class.
-            values = pd.Series(reading.values[cells.codes])
-            if _is_exact(reading) and values.isna().mean() <= _SLIP_SHARE:
-                return values
+            return values
+        # A rare "-" or "unknown" among numbers is no class.
+        is_exact = _is_exact(reading) and not reading.is_stray.any()
+        if is_exact and reading.has_value.sum() > 1 and values.isna().mean() <= _SLIP_SHARE:
+            return values
         if _has_few_strays(cells, reading):
-            trusted(cells, reading, _LABEL_REMEDY)
+            trusted(cells, reading, " Or name the column in --categorical.")
         labels = pd.Series(self._words(cells))
         shares = labels.value_counts(normalize=True)
         for label in shares.index[shares <= _SLIP_SHARE]:
@@ -95,15 +117,26 @@ class Inference:
 
     def _are_plain(self, cells: Cells, reading: Reading) -> bool:
         """Whether nothing is lost by holding the cells as floats."""
-        others = {match_key(cells.texts[code]) for code in np.flatnonzero(~has_value(reading))}
+        others = {match_key(cells.texts[code]) for code in np.flatnonzero(~reading.has_value)}
         is_exact = _is_exact(reading)
-        return is_exact and bool(has_value(reading).any()) and others <= GAPS | self._reader.missing
+        return is_exact and bool(reading.has_value.any()) and others <= GAPS | self._reader.missing
 
     def _cells(self, place: int) -> Cells:
-        return Cells.of(self._source.names[place], self.rows, self._parts(place))
+        return Cells.of(self._source.names[place], place, self._blocks)
 
-    def _parts(self, place: int) -> list[pa.Array]:
-        return [block.column(place) for block in self._blocks]
+    def _stored(self, place: int) -> np.ndarray | None:
+        return self._reader.stored(self._source.names[place], place, self._blocks)
+
+    def _accepted(
+        self, cells: Cells, reading: Reading, other_remedy: str = _OR_AS_TEXT
+    ) -> np.ndarray:
+        values, writing = trusted(cells, reading, other_remedy), reading.writing
+        self.notes += filter(None, [reading.note])
+        if values.dtype.kind == "M":
+            formats = formats_shown(cells.distinct.filter(reading.has_value), writing.date_order)
+            writing = writing._replace(date_formats=formats)
+        self.writings[cells.name] = writing
+        return values
 
     def _measurements(self, cells: Cells) -> np.ndarray | None:
         """The column as numbers or dates, or None if it is better taken as words."""
@@ -114,14 +147,13 @@ class Inference:
                 continue
             reading = read(cells)
             if not reading.is_stray.any() or _has_few_strays(cells, reading):
-                values = trusted(cells, reading, _STRAY_REMEDY)
-                self.notes += filter(None, [reading.note])
+                values = self._accepted(cells, reading)
                 if values.dtype.kind == "f" and _is_zero_padded(cells):
                     if isinstance(self._blocks[0], TypedBlock):
                         return None  # the file could have stored numbers, and chose not to
-                    self.zero_padded.append(cells.name)
+                    self._zero_padded.append(cells.name)
                 return values
-            if cells.counts[has_value(reading)].sum() > cells.counts[reading.is_stray].sum():
+            if cells.counts[reading.has_value].sum() > cells.counts[reading.is_stray].sum():
                 row, text = cells.first(reading.is_stray)
                 kind = "numbers" if reading.values.dtype.kind == "f" else "dates"
                 self.notes.append(
@@ -146,16 +178,17 @@ class Inference:
             )
 
     def _words(self, cells: Cells) -> Any:
-        values, notes = categories.merged(cells, self._reader.missing)
+        values, spellings, notes = categories.merged(cells, self._reader.missing)
+        self.writings[cells.name] = Writing(self._reader.options.missing, tuple(spellings.items()))
         self.notes += notes
         return values
 
     def all_notes(self) -> list[str]:
-        if not self.zero_padded:
+        if not self._zero_padded:
             return self.notes
         return [
             *self.notes,
-            f"Read as numbers in spite of leading zeros: {listed(self.zero_padded)}. "
+            f"Read as numbers in spite of leading zeros: {listed(self._zero_padded)}. "
             "If they are codes, name them in --categorical.",
         ]
 
@@ -170,7 +203,7 @@ def _typical(cells: Cells, pattern: str) -> str | None:
 
 def _has_few_strays(cells: Cells, reading: Reading) -> bool:
     """Whether the text among numbers or dates is a slip, unlike that in "1, 2, 3, 4+"."""
-    is_value = has_value(reading)
+    is_value = reading.has_value
     n_values, n_strays = cells.counts[is_value].sum(), cells.counts[reading.is_stray].sum()
     if n_strays >= n_values or not n_strays:
         return False

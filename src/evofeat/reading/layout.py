@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evofeat.cells.words import tidy
 from evofeat.reading import limits
 from evofeat.reading.blocks import Block, OpenFile, Request, TextBlock, as_mask
 from evofeat.reading.header import find_header
 from evofeat.reading.names import check_distinct, counted, shown
-from evofeat.reading.words import tidy
 
 HEAD_ROWS = 500
 _BLANK_ROWS_AT_ONCE = 100_000

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from evofeat.reading.words import match_key, name_key
+from evofeat.cells.words import match_key, name_key
 
 _RANGE = re.compile(r"(\d{1,9})\s*-\s*(\d{1,9})")
 _LONGEST_SHOWN = 60

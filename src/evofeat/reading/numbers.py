@@ -1,69 +1,18 @@
-"""Numbers as people write them: with either decimal mark, grouped digits, or a currency sign."""
+"""Many cells as numbers at once: their decimal mark, and the quick way to read plain ones."""
 
-import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evofeat.reading.source import TextBlock, as_mask
-from evofeat.reading.words import plain
+from evofeat.cells.numbers import OTHER_MARK
+from evofeat.cells.values import gap_numbers
+from evofeat.cells.writing import Writing
+from evofeat.reading.blocks import TextBlock, as_mask
 
-OTHER_MARK = {".": ",", ",": "."}
-
-_CURRENCY = "[$€£¥₹₩₽]"
-_WRAPPED = re.compile(
-    rf"(?P<sign>[+-]?) ?(?P<before>{_CURRENCY}?) ?(?P<inner_sign>-?)(?P<digits>[\d.,][\d.,' ]*?)"
-    rf"(?P<exponent>[eE][+-]?\d+)? ?(?P<after>%|-|{_CURRENCY})?",
-    re.ASCII,
-)
-_INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 _COMMON_GAPS = pa.array(["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"])
 _EVIDENCE_CELLS = 50_000
-_LONGEST_NUMBER = 400
-
-
-def _digits(mark: str) -> re.Pattern[str]:
-    point, comma = re.escape(mark), re.escape(OTHER_MARK[mark])
-    # Groups of two are Indian usage: 12,34,567.
-    grouped = rf"[1-9]\d{{0,2}}(?:{comma}\d\d)*(?:[{comma}' ]\d{{3}})+"
-    return re.compile(rf"(?:\d+|{grouped})(?:{point}\d*)?|{point}\d+")
-
-
-_DIGITS = {mark: _digits(mark) for mark in OTHER_MARK}
-
-
-class Number(NamedTuple):
-    value: float
-    unit: str = ""
-    """A currency or percent sign."""
-
-
-def parse_number(cell: str, mark: str) -> Number | None:
-    """The number in a cell whose decimal mark is ``mark``, or None if it holds none."""
-    text = plain(cell)
-    if len(text) > _LONGEST_NUMBER:
-        return None
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]  # as accountants write it
-    if _INFINITY.fullmatch(text):
-        return Number(np.inf)
-    parts = _WRAPPED.fullmatch(text)
-    if not parts or not _DIGITS[mark].fullmatch(parts["digits"]):
-        return None
-    after = parts["after"] or ""
-    signs = parts["sign"] + parts["inner_sign"] + ("-" if after == "-" else "")
-    if len(signs) > 1 or (after == "%" and parts["exponent"]):
-        return None
-    digits = re.sub(rf"[^\d{mark}]", "", parts["digits"]).replace(mark, ".")
-    exponent = "e-2" if after == "%" else parts["exponent"] or ""
-    return Number(float(signs + digits + exponent), parts["before"] or after.strip("-"))
-
-
-def is_number(cell: str) -> bool:
-    return any(parse_number(cell, mark) is not None for mark in OTHER_MARK)
 
 
 def mark_shown(cells: pa.Array) -> str | None:
@@ -113,5 +62,5 @@ def plain_columns(
 
 def without_codes(values: np.ndarray, missing: Sequence[str], mark: str = ".") -> np.ndarray:
     """With NaN for the numbers that stand for a gap, so that -999 also covers -999.0."""
-    codes = [number.value for text in missing if (number := parse_number(text, mark))]
+    codes = gap_numbers(Writing(tuple(missing), decimal=mark))
     return np.where(np.isin(values, codes), np.nan, values) if codes else values

@@ -25,19 +25,15 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Notation:
-    """How the training file wrote numbers and dates, for a later file too short to show it."""
-
-    decimal: str | None = None
-    date_order: str | None = None
-
-
-@dataclass(frozen=True)
 class Roles:
     """What the columns are for, each given by name or by position from 1."""
 
     target: str | None = None
     group: str | None = None
+    weight: str | None = None
+    time: str | None = None
+    task: str = "auto"
+    """Whether the target holds classes or numbers: ``classification`` or ``regression``."""
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from evofeat.cells.words import match_key
 from evofeat.reading.blocks import OpenFile, TypedBlock
 from evofeat.reading.options import SAMPLES
-from evofeat.reading.words import match_key
 
 LABEL = "class"
 

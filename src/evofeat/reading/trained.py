@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evofeat.cells.levels import UNSEEN, Levels
+from evofeat.cells.words import LOOSE_TRUTHS, match_key
+from evofeat.reading.blocks import Block, OpenFile
 from evofeat.reading.cells import CellReader, Cells, trusted
 from evofeat.reading.frame import build_frame
 from evofeat.reading.names import Names, listed, shown
-from evofeat.reading.source import Block, OpenFile
-from evofeat.reading.words import GAPS, LOOSE_TRUTHS, match_key, tidy
 from evofeat.table import Column, Schema
 
 _NUMBERED = re.compile(r"column_\d+")
-_STRAY_REMEDY = "Correct it, or pass it to --missing if it stands for a gap."
 
 
 def find_columns(source: OpenFile, schema: Schema, needed: Sequence[str]) -> dict[str, int]:
@@ -83,53 +83,27 @@ def read_frame(
 
 
 def _read_column(column: Column, place: int, blocks: Sequence[Block], reader: CellReader) -> Any:
-    rows = np.concatenate([block.rows for block in blocks])
-    parts = [block.column(place) for block in blocks]
-    if column.kind != "category":
-        stored = reader.stored(column.name, rows, parts)
-        if stored is not None and (stored.dtype.kind == "M") == (column.kind == "date"):
-            return stored
-    cells = Cells.of(column.name, rows, parts)
     if column.kind == "category":
-        return as_known(cells, [*column.categories, *column.rare_categories], reader)
+        return as_known(Cells.of(column.name, place, blocks), column.levels(), reader)
+    stored = reader.stored(column.name, place, blocks)
+    if stored is not None and (stored.dtype.kind == "M") == (column.kind == "date"):
+        return stored
+    cells = Cells.of(column.name, place, blocks)
     reading = reader.dates(cells) if column.kind == "date" else reader.numbers(cells)
     reader.note_once(column.name, reading.note)
     if column.kind == "boolean":
         for code in np.flatnonzero(reading.is_stray):
             reading.values[code] = LOOSE_TRUTHS.get(match_key(cells.texts[code]), np.nan)
             reading.is_stray[code] = np.isnan(reading.values[code])
-    return trusted(cells, reading, _STRAY_REMEDY)
+    return trusted(cells, reading)
 
 
-def as_known(cells: Cells, known: Sequence[Any], reader: CellReader) -> pd.Series:
+def as_known(cells: Cells, levels: Levels, reader: CellReader) -> pd.Series:
     """Each cell as the known value that it spells, as a gap, or else as it stands."""
-    if known and not any(isinstance(value, str) for value in known):
-        values = _as_numbers(cells, reader)
-    else:
-        values = _as_words(cells, known, reader)
-    return pd.Series(np.array(values, dtype=object)[cells.codes], dtype=object)
-
-
-def _as_numbers(cells: Cells, reader: CellReader) -> list[Any]:
-    reading = reader.numbers(cells)
-    return [
-        LOOSE_TRUTHS.get(match_key(text), tidy(text)) if is_stray else value
-        for text, value, is_stray in zip(
-            cells.texts, reading.values.tolist(), reading.is_stray, strict=True
-        )
+    mark = reader.numbers(cells).writing.decimal or "." if levels.are_codes else None
+    writing = levels.writing._replace(missing=reader.options.missing, decimal=mark)
+    found = map(Levels(levels.known, writing).find_text, cells.texts)
+    values = [
+        text if level is UNSEEN else level for text, level in zip(cells.texts, found, strict=True)
     ]
-
-
-def _as_words(cells: Cells, known: Sequence[str], reader: CellReader) -> list[Any]:
-    exact = set(known)
-    loose: dict[str, str | None] | None = None
-    values: list[str | None] = []
-    for text in cells.texts:
-        if text in exact or (text := tidy(text)) in exact:
-            values.append(None if reader.missing and match_key(text) in reader.missing else text)
-            continue
-        if loose is None:
-            loose = dict.fromkeys(GAPS) | {match_key(value): value for value in reversed(known)}
-            loose |= dict.fromkeys(reader.missing)
-        values.append(loose.get(match_key(text), text))
-    return values
+    return pd.Series(np.array(values, dtype=object)[cells.codes], dtype=object)

@@ -1,8 +1,18 @@
 """A user's table as named numeric leaves: categories, gaps and dates included."""
 
+from evofeat.cells.containers import open_container
 from evofeat.table.leaks import leaking_columns
 from evofeat.table.schema import Column, Schema, SetAside
-from evofeat.table.source import open_source
 from evofeat.table.table import Table, leaf_label
 
-__all__ = ["Column", "Schema", "SetAside", "Table", "leaf_label", "leaking_columns", "open_source"]
+open_source = open_container
+
+__all__ = [
+    "Column",
+    "Schema",
+    "SetAside",
+    "Table",
+    "leaf_label",
+    "leaking_columns",
+    "open_container",
+]

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evofeat.formula import cells
+from evofeat.cells import arrays
+from evofeat.cells.containers import Container, batches
 from evofeat.table.categories import category_column
 from evofeat.table.numeric import number_columns, sparse_number_columns
 from evofeat.table.schema import Column, Kind, Schema
-from evofeat.table.source import Source, batches
 
 _KINDS: dict[str, Kind] = {
     "boolean": "boolean",
@@ -22,40 +22,42 @@ _KINDS: dict[str, Kind] = {
 }
 
 
-def infer_schema(source: Source, categorical_features: Any, never_set_aside: Any) -> Schema:
-    declared = column_mask(source, categorical_features, "categorical_features")
+def infer_schema(container: Container, categorical_features: Any, never_set_aside: Any) -> Schema:
+    declared = column_mask(container, categorical_features, "categorical_features")
     if isinstance(never_set_aside, bool | np.bool_):
-        forced = np.full(source.n_columns, never_set_aside)
+        forced = np.full(container.n_columns, never_set_aside)
     else:
-        forced = column_mask(source, never_set_aside, "never_set_aside")
-    columns = dict(_columns(source, declared, forced))
-    return Schema(tuple(columns[place] for place in range(source.n_columns)), source.named)
+        forced = column_mask(container, never_set_aside, "never_set_aside")
+    columns = dict(_columns(container, declared, forced))
+    return Schema(tuple(columns[place] for place in range(container.n_columns)), container.named)
 
 
 def _columns(
-    source: Source, declared: np.ndarray, forced: np.ndarray
+    container: Container, declared: np.ndarray, forced: np.ndarray
 ) -> Iterator[tuple[int, Column]]:
-    plain = source.is_plain & ~declared
+    plain = container.is_plain & ~declared
     mostly_zero = np.zeros_like(plain)
-    if source.is_sparse.any():
-        mostly_zero = plain & source.is_sparse & _is_mostly_zero(source)
+    if container.is_sparse.any():
+        mostly_zero = plain & container.is_sparse & _is_mostly_zero(container)
         places = np.flatnonzero(mostly_zero)
-        yield from zip(places.tolist(), sparse_number_columns(source, places, forced), strict=True)
-    for places in batches(np.flatnonzero(plain & ~mostly_zero), source.n_rows):
-        names = [source.names[place] for place in places]
+        yield from zip(
+            places.tolist(), sparse_number_columns(container, places, forced), strict=True
+        )
+    for places in batches(np.flatnonzero(plain & ~mostly_zero), container.n_rows):
+        names = [container.names[place] for place in places]
         # A table's only column is what the user came to study, whatever it looks like.
-        may_identify = source.n_columns > 1
-        columns = number_columns(source.block(places), names, forced[places], may_identify)
+        may_identify = container.n_columns > 1
+        columns = number_columns(container.block(places), names, forced[places], may_identify)
         yield from zip(places.tolist(), columns, strict=True)
     for place in np.flatnonzero(~plain).tolist():
-        series, name = source.series(place), source.names[place]
+        series, name = container.series(place), container.names[place]
         yield place, _other_column(series, name, declared[place], forced[place])
 
 
-def _is_mostly_zero(source: Source) -> np.ndarray:
+def _is_mostly_zero(container: Container) -> np.ndarray:
     """Which sparse columns are sure to have a median of 0 and nothing but finite values."""
-    matrix = source.csc
-    mostly_zero = 2 * np.diff(matrix.indptr) < source.n_rows
+    matrix = container.csc
+    mostly_zero = 2 * np.diff(matrix.indptr) < container.n_rows
     odd = np.flatnonzero(~np.isfinite(matrix.data))
     mostly_zero[np.searchsorted(matrix.indptr, odd, side="right") - 1] = False
     return mostly_zero
@@ -65,7 +67,7 @@ def _other_column(series: pd.Series, name: str, declared: bool, forced: bool) ->
     kind = "category" if declared else kind_of(series)
     if kind == "category":
         return category_column(series, name, declared=declared, forced=forced)
-    values = cells.numbers(series, name)[:, None]
+    values = arrays.numbers(series, name)[:, None]
     (column,) = number_columns(values, [name], np.array([forced]), may_identify=kind == "number")
     return column._replace(kind=kind)
 
@@ -79,18 +81,18 @@ def kind_of(series: pd.Series) -> Kind:
     return _KINDS.get(pd.api.types.infer_dtype(series), "category")
 
 
-def column_mask(source: Source, chosen: Any, parameter: str) -> np.ndarray:
+def column_mask(container: Container, chosen: Any, parameter: str) -> np.ndarray:
     """Which columns a list of names or positions, or a mask, stands for."""
     chosen = [] if chosen is None else list(chosen)
     if chosen and all(isinstance(item, bool | np.bool_) for item in chosen):
-        if len(chosen) != source.n_columns:
+        if len(chosen) != container.n_columns:
             raise ValueError(
                 f"{parameter} is a mask of length {len(chosen)}, "
-                f"but X has {source.n_columns} columns."
+                f"but X has {container.n_columns} columns."
             )
         return np.array(chosen)
-    places = {name: place for place, name in enumerate(source.names)} if chosen else {}
-    mask = np.zeros(source.n_columns, dtype=bool)
+    places = {name: place for place, name in enumerate(container.names)} if chosen else {}
+    mask = np.zeros(container.n_columns, dtype=bool)
     mask[[_place(item, places, parameter) for item in chosen]] = True
     return mask
 

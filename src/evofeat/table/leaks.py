@@ -6,7 +6,7 @@ neighbours that do not is one sort for each column, and treats numbers, categori
 
 import numpy as np
 
-from evofeat.table.source import batches
+from evofeat.cells.containers import batches
 from evofeat.table.table import Table
 
 SCREEN_ROWS = 64

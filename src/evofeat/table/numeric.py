@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evofeat.formula import cells
+from evofeat.cells import arrays
+from evofeat.cells.containers import Container
 from evofeat.table.schema import Column, Reason
-from evofeat.table.source import Source
 
 MIN_COUNTER_ROWS = 50
 MIN_COUNTER_DENSITY = 0.4
@@ -32,7 +32,7 @@ def number_columns(
     by_column = np.array(block.T, order="C")
     lows, highs = np.fmin.reduce(by_column, axis=1), np.fmax.reduce(by_column, axis=1)
     for place in np.flatnonzero(np.isinf(lows) | np.isinf(highs)).tolist():
-        cells.numbers(block[:, place], names[place])  # raises, naming the row
+        arrays.numbers(block[:, place], names[place])  # raises, naming the row
     gaps = np.isnan(by_column).any(axis=1).tolist()
 
     columns = []
@@ -81,10 +81,12 @@ def _is_identifier(values: np.ndarray, low: float, high: float, name: str) -> bo
     return n_distinct == len(values)
 
 
-def sparse_number_columns(source: Source, places: np.ndarray, forced: np.ndarray) -> list[Column]:
+def sparse_number_columns(
+    container: Container, places: np.ndarray, forced: np.ndarray
+) -> list[Column]:
     """Columns that are finite and mostly zero, so that their median is known unread."""
-    in_use = ((source.csc != 0).sum(axis=0) > 0) | forced
+    in_use = ((container.csc != 0).sum(axis=0) > 0) | forced
     return [
-        Column(source.names[place], set_aside=None if in_use[place] else "constant")
+        Column(container.names[place], set_aside=None if in_use[place] else "constant")
         for place in places.tolist()
     ]

@@ -1,59 +1,61 @@
-"""Finds a schema's columns in a source, and reads them as numbers."""
+"""Finds a schema's columns in a container, and reads them as numbers."""
 
-from functools import cached_property
+import inspect
+import warnings
+from collections import Counter
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from evofeat.formula import LARGEST, Leaf, cells, limit
-from evofeat.table.inference import kind_of
+from evofeat.cells import arrays
+from evofeat.cells.containers import ALL_ROWS, BATCH_CELLS, Container, Rows, sparse_block
+from evofeat.cells.levels import UNSEEN
+from evofeat.cells.values import grouping_doubt
+from evofeat.errors import MismatchWarning
+from evofeat.formula import LARGEST, Leaf, limit
 from evofeat.table.schema import Column, Schema
-from evofeat.table.source import ALL_ROWS, BATCH_CELLS, Rows, Source, sparse_block
+
+_LIBRARIES = ("evofeat.", "sklearn.")
 
 
 class Reader:
     """Here a column is given by its name or by its position in the schema."""
 
-    def __init__(self, source: Source, schema: Schema, by_position: bool) -> None:
-        self._source = source
+    def __init__(
+        self, container: Container, schema: Schema, by_position: bool, warns: bool
+    ) -> None:
+        self._container = container
         self._schema = schema
-        self._places = np.arange(source.n_columns) if by_position else _places(source, schema)
-        self._is_small = source.n_rows * source.n_columns <= BATCH_CELLS
+        self._places = np.arange(container.n_columns) if by_position else _places(container, schema)
+        self._is_small = container.n_rows * container.n_columns <= BATCH_CELLS
+        self._warns = warns
+        self._compared: set[str] = set()
         self._numbers: dict[str, np.ndarray] = {}
-        self._factorized: dict[str, tuple[np.ndarray, pd.Series]] = {}
-
-    @cached_property
-    def _fills(self) -> np.ndarray:
-        return np.array([column.fill for column in self._schema.columns])
-
-    @cached_property
-    def _is_kind_unchecked(self) -> np.ndarray:
-        """The columns in which dates may have taken the place of numbers, or the reverse."""
-        kinds = np.array([column.kind for column in self._schema.columns])
-        return (kinds == "date") | ((kinds != "category") & ~self._source.is_plain[self._places])
+        self._distinct: dict[str, tuple[np.ndarray, list[Any]]] = {}
+        self._levels: dict[str, list[Any]] = {}
 
     def _find(self, columns: np.ndarray) -> np.ndarray:
         places = self._places[columns]
         if (absent := columns[places < 0]).size:
-            name = self._schema.names[absent[0]]
-            raise ValueError(f"The table has no column {name!r}, which the model uses. Add it.")
-        for column in columns[self._is_kind_unchecked[columns]]:
-            _check_kind(self._source.series(self._places[column]), self._schema.columns[column])
-            self._is_kind_unchecked[column] = False
+            self._place(self._schema.names[absent[0]])
         return places
 
-    def _place(self, name: str) -> np.ndarray:
-        return self._find(np.array([self._schema.positions[name]]))
+    def _place(self, name: str) -> int:
+        if (place := int(self._places[self._schema.positions[name]])) < 0:
+            raise ValueError(f"The table has no column {name!r}, which the model uses. Add it.")
+        return place
 
     def is_plain(self, columns: np.ndarray) -> np.ndarray:
-        return self._source.is_plain[self._find(columns)]
+        """The columns that ``block`` and ``filled`` can read, many at a time."""
+        as_typed = self._schema.takes_numbers_as_typed[columns]
+        return self._container.is_plain[self._find(columns)] & as_typed
 
     def is_sparse(self, columns: np.ndarray) -> np.ndarray:
-        return self._source.is_sparse[self._find(columns)]
+        return self._container.is_sparse[self._find(columns)]
 
     def block(self, columns: np.ndarray, rows: Rows) -> np.ndarray:
-        return self._source.block(self._find(columns), rows)
+        return self._container.block(self._find(columns), rows)
 
     def filled(self, columns: np.ndarray, rows: Rows) -> np.ndarray:
         """Plain columns with gaps filled, and within the range that formulas work in."""
@@ -61,89 +63,106 @@ class Reader:
         if not block.size or (block.min() >= -LARGEST and block.max() <= LARGEST):
             return block
         self._refuse_infinite(columns[np.isinf(block).any(axis=0)])
-        filled = np.where(np.isnan(block), self._fills[columns], block)
+        filled = np.where(np.isnan(block), self._schema.fills[columns], block)
         return filled.clip(-LARGEST, LARGEST, out=filled)
 
     def filled_sparse(self, columns: np.ndarray, rows: Rows) -> sparse.csc_array:
-        block = sparse_block(self._source, self._find(columns), rows)
+        block = sparse_block(self._container, self._find(columns), rows)
         if (odd := np.flatnonzero(~(np.abs(block.data) <= LARGEST))).size:
             owners = columns[np.searchsorted(block.indptr, odd, side="right") - 1]
             self._refuse_infinite(owners[np.isinf(block.data[odd])])
             block = block.copy()
             values = block.data[odd]
-            block.data[odd] = limit(np.where(np.isnan(values), self._fills[owners], values))
+            block.data[odd] = limit(np.where(np.isnan(values), self._schema.fills[owners], values))
         return block
 
     def _refuse_infinite(self, columns: np.ndarray) -> None:
         if len(columns):
-            refuse_infinite(self._source, self._find(columns)[0], self._schema.names[columns[0]])
+            self.numbers(self._schema.names[columns[0]], ALL_ROWS)  # raises, naming the row
 
     def numbers(self, name: str, rows: Rows) -> np.ndarray:
         """One column, with NaN for gaps."""
-        if name not in self._numbers:
-            place = self._place(name)
-            if not self._source.is_plain[place[0]]:
-                self._numbers[name] = cells.numbers(self._source.series(place[0]), name)
-            elif self._is_small:
-                self._numbers[name] = self._plain_numbers(name, ALL_ROWS)
-            else:
-                # Keeping these would come to a second copy of the table.
-                return self._plain_numbers(name, rows)
-        return self._numbers[name][rows]
+        if name in self._numbers:
+            return self._numbers[name][rows]
+        column, place = self._schema[name], self._place(name)
+        if not self._is_small and self.is_plain(np.array([self._schema.positions[name]]))[0]:
+            # Keeping these would come to a second copy of the table.
+            values = np.ascontiguousarray(self._container.block(np.array([place]), rows)[:, 0])
+            if not np.isinf(values).any():
+                return values
+        cells = self._container.series(place)
+        values = np.ascontiguousarray(arrays.numbers(cells, name, column.kind, column.writing))
+        if self._warns and column.writing.signs and cells.dtype.kind == "f":
+            _warn(name, grouping_doubt(values, column.fill, column.writing))
+        self._numbers[name] = values
+        return values[rows]
 
-    def _plain_numbers(self, name: str, rows: Rows) -> np.ndarray:
-        place = self._place(name)
-        values = np.ascontiguousarray(self._source.block(place, rows)[:, 0])
-        if np.isinf(values).any():
-            refuse_infinite(self._source, place[0], name)
-        return values
+    def _distinct_cells(self, name: str) -> tuple[np.ndarray, list[Any]]:
+        if name not in self._distinct:
+            self._distinct[name] = arrays.distinct_cells(self._container.series(self._place(name)))
+        return self._distinct[name]
 
-    def factorized(self, name: str) -> tuple[np.ndarray, pd.Series]:
-        """Each row's position among a column's distinct cells, -1 for a gap, and those cells."""
-        if name not in self._factorized:
-            codes, distinct = pd.factorize(self._source.series(self._place(name)[0]))
-            self._factorized[name] = codes, pd.Series(distinct.tolist(), dtype=object)
-        return self._factorized[name]
+    def cell_codes(self, name: str, rows: Rows) -> np.ndarray:
+        """Numbers that are equal where the cells are."""
+        return self._distinct_cells(name)[0][rows]
 
-    def codes(self, name: str, rows: Rows) -> np.ndarray:
-        return self.factorized(name)[0][rows]
+    def leveled(self, name: str) -> tuple[np.ndarray, list[Any]]:
+        """Each row's position among the distinct cells, -1 for a gap, and their levels."""
+        codes, distinct = self._distinct_cells(name)
+        if name not in self._levels:
+            self._levels[name] = list(map(self._schema.levels(name).find, distinct))
+        return codes, self._levels[name]
+
+    def n_rows_by_level(self, name: str) -> Counter[Any]:
+        codes, levels = self.leveled(name)
+        n_rows: Counter[Any] = Counter()
+        for level, count in zip([None, *levels], np.bincount(codes + 1).tolist(), strict=False):
+            n_rows[level] += count
+        return n_rows
 
     def leaf(self, leaf: Leaf, rows: Rows) -> np.ndarray:
         column = self._schema[leaf.column]
-        if column.kind != "category":
-            values = self.numbers(column.name, rows)
-            gaps = np.isnan(values)
-            if leaf.kind == "missing":
-                return gaps.astype(np.float64)
-            return np.where(gaps, column.fill, values) if gaps.any() else values
-        codes, distinct = self.factorized(column.name)
-        if leaf.value is None:
-            return (codes[rows] < 0).astype(np.float64)
-        return np.append(cells.matches(distinct, leaf.value), 0.0)[codes[rows]]
+        if column.kind == "category":
+            return self._category_leaf(column, leaf.value, rows)
+        values = self.numbers(column.name, rows)
+        if leaf.kind == "equals":
+            return (values == leaf.value).astype(np.float64)
+        gaps = np.isnan(values)
+        if leaf.kind == "missing":
+            return gaps.astype(np.float64)
+        return np.where(gaps, column.fill, values) if gaps.any() else values
+
+    def _category_leaf(self, column: Column, value: str | float | None, rows: Rows) -> np.ndarray:
+        name = column.name
+        codes, levels = self.leveled(name)
+        if value is None:
+            return np.array([*(level is None for level in levels), True], np.float64)[codes[rows]]
+        if self._warns and name not in self._compared:
+            self._compared.add(name)
+            _warn(name, self._schema.levels(name).doubt(self.n_rows_by_level(name)))
+        if value in self._schema.levels(name).exact:
+            return np.array([*(level == value for level in levels), 0], np.float64)[codes[rows]]
+        # A formula of the user's own may name a value that training did not have.
+        cells = zip(self._distinct_cells(name)[1], levels, strict=True)
+        spelt = [cell if level is UNSEEN else level for cell, level in cells]
+        return arrays.matches(spelt, value).astype(np.float64)[codes[rows]]
 
 
-def refuse_infinite(source: Source, place: int, name: str) -> None:
-    """Raise the error that names a column's first infinite value, if it has one."""
-    cells.numbers(source.block(np.array([place]))[:, 0], name)
-
-
-def _check_kind(series: pd.Series, column: Column) -> None:
-    """Both would be read without complaint, but 20240131 is not a number of days."""
-    kind = kind_of(series)
-    if kind == "category" or (kind == "date") == (column.kind == "date") or series.isna().all():
+def _warn(name: str, doubt: str | None) -> None:
+    """Point at the user's own call, however deep the formula that read the column."""
+    if doubt is None:
         return
-    trained, given = ("numbers", "dates") if kind == "date" else ("dates", "numbers")
-    raise ValueError(
-        f"Column {column.name!r} held {trained} in training, but holds {given} here. "
-        f"Convert it to {trained}."
-    )
+    frame, depth = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(f"Column {name!r} {doubt}", MismatchWarning, stacklevel=depth)
 
 
-def _places(source: Source, schema: Schema) -> np.ndarray:
-    """Where the source has each of the schema's columns, or -1."""
-    places = {name: place for place, name in enumerate(source.names)}
+def _places(container: Container, schema: Schema) -> np.ndarray:
+    """Where the container has each of the schema's columns, or -1."""
+    places = {name: place for place, name in enumerate(container.names)}
     found = np.array([places.get(name, -1) for name in schema.names])
-    lacks_names = not (source.named and schema.named)
-    if lacks_names and (found < 0).all() and source.n_columns == len(found):
-        return np.arange(source.n_columns)
+    lacks_names = not (container.named and schema.named)
+    if lacks_names and (found < 0).all() and container.n_columns == len(found):
+        return np.arange(container.n_columns)
     return found

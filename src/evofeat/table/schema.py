@@ -1,14 +1,20 @@
 """What was learned about a table's columns, as plain data."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from evofeat.cells.levels import Levels
+from evofeat.cells.writing import Writing
 from evofeat.formula import Formula, column, equals, is_missing
 
 Kind = Literal["number", "boolean", "date", "category"]
 Category = str | float
 Reason = Literal["constant", "empty", "identifier", "free text"]
+AS_TYPED = Writing()
 
 
 class SetAside(NamedTuple):
@@ -31,6 +37,20 @@ class Column(NamedTuple):
     rare_categories: tuple[Category, ...] = ()
     """The other training values, kept to tell a rare value from one never seen."""
     set_aside: Reason | None = None
+    writing: Writing = AS_TYPED
+
+    def written(self, writing: Writing) -> "Column":
+        if writing.spellings:
+            known = {*self.categories, *self.rare_categories}
+            writing = writing._replace(
+                spellings=tuple(s for s in writing.spellings if s[1] in known)
+            )
+        return self._replace(writing=writing)
+
+    def levels(self) -> Levels:
+        """Which level a cell stands for. The frequent levels come first, then the rare ones."""
+        known = (*self.categories, *self.rare_categories)
+        return Levels(known, self.writing, n_frequent=len(self.categories))
 
     def leaves(self) -> list[Formula]:
         if self.set_aside:
@@ -64,6 +84,51 @@ class Schema:
     @property
     def set_aside(self) -> list[SetAside]:
         return [SetAside(c.name, c.set_aside) for c in self.columns if c.set_aside]
+
+    @cached_property
+    def fills(self) -> np.ndarray:
+        return np.array([column.fill for column in self.columns])
+
+    @cached_property
+    def in_use(self) -> np.ndarray:
+        """Which columns are not set aside."""
+        return np.array([not column.set_aside for column in self.columns])
+
+    @cached_property
+    def takes_numbers_as_typed(self) -> np.ndarray:
+        """The columns in which a number is just that: no code, no gap, and not for a date."""
+        return np.array(
+            [
+                c.kind in ("number", "boolean") and not (c.writing.missing or c.writing.signs)
+                for c in self.columns
+            ]
+        )
+
+    @property
+    def writings(self) -> dict[str, Writing]:
+        return {column.name: column.writing for column in self.columns}
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """What stood for a gap in the training file, beyond the usual spellings."""
+        return tuple(dict.fromkeys(text for c in self.columns for text in c.writing.missing))
+
+    def written(self, writings: Mapping[str, Writing]) -> "Schema":
+        columns = (column.written(writings[column.name]) for column in self.columns)
+        return replace(self, columns=tuple(columns))
+
+    def levels(self, name: str) -> Levels:
+        if name not in self._levels:
+            self._levels[name] = self[name].levels()
+        return self._levels[name]
+
+    @cached_property
+    def _levels(self) -> dict[str, Levels]:
+        return {}
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without what is cached, which is larger than the columns and is quickly made again."""
+        return {"columns": self.columns, "named": self.named}
 
     def __getitem__(self, name: str) -> Column:
         return self.columns[self.positions[name]]

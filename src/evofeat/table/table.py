@@ -5,53 +5,60 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from evofeat.cells.containers import ALL_ROWS, Rows, batches, open_container
+from evofeat.cells.levels import UNSEEN
 from evofeat.formula import Formula, Leaf, constant, evaluate, leaves, limit
 from evofeat.table.inference import infer_schema
 from evofeat.table.reader import Reader
 from evofeat.table.schema import Category, Schema
-from evofeat.table.source import ALL_ROWS, Rows, batches, open_source
 
 
 class Table:
     """The table ``X`` as leaves, with gaps filled. Columns are read on demand, never all copied.
 
     They are found by name unless ``by_position``, and only those that are read must be there.
+    A column that seems to be written otherwise than in training gets a warning, if ``warns``.
     """
 
-    def __init__(self, X: Any, schema: Schema, *, by_position: bool = False) -> None:
-        self.source = open_source(X)
+    def __init__(
+        self, X: Any, schema: Schema, *, by_position: bool = False, warns: bool = True
+    ) -> None:
+        self.container = open_container(X)
         self.schema = schema
-        self.n_rows = self.source.n_rows
+        self.n_rows = self.container.n_rows
         self.n_columns = len(schema.columns)
         self._by_position = by_position
-        self._reader = Reader(self.source, schema, by_position)
+        self._reader = Reader(self.container, schema, by_position, warns)
 
     @classmethod
     def learn(
         cls, X: Any, categorical_features: Any = None, never_set_aside: Any = None
     ) -> "Table":
         """Work out the kinds, fills and categories of a training table."""
-        source = open_source(X)
-        schema = infer_schema(source, categorical_features, never_set_aside)
-        return cls(source, schema, by_position=True)
+        container = open_container(X)
+        schema = infer_schema(container, categorical_features, never_set_aside)
+        return cls(container, schema, by_position=True, warns=False)
 
     def take(self, rows: ArrayLike) -> "Table":
         """A copy of some rows, under the same schema."""
-        source = self.source.take(np.asarray(rows))
-        return Table(source, self.schema, by_position=self._by_position)
+        container = self.container.take(np.asarray(rows))
+        return Table(container, self.schema, by_position=self._by_position, warns=False)
 
     @cached_property
     def is_sparse(self) -> bool:
-        return bool(self.source.is_sparse.any())
+        return bool(self.container.is_sparse.any())
 
-    @cached_property
+    @property
+    def source(self) -> Any:
+        return self.container
+
+    @property
     def in_use(self) -> np.ndarray:
         """Which columns are not set aside."""
-        return np.array([not column.set_aside for column in self.schema.columns])
+        return self.schema.in_use
 
     @cached_property
     def leaves(self) -> tuple[Formula, ...]:
@@ -129,7 +136,7 @@ class Table:
         for place in np.flatnonzero(~plain):
             column = self.schema.columns[columns[place]]
             is_category = column.kind == "category"
-            read = self._reader.codes if is_category else self._reader.numbers
+            read = self._reader.cell_codes if is_category else self._reader.numbers
             keys[:, place] = read(column.name, rows)
         return keys
 
@@ -151,8 +158,7 @@ class Table:
     def count_unseen(self, name: str) -> int:
         if self.schema[name].kind != "category":
             return 0
-        is_filled = self._reader.codes(name, ALL_ROWS) >= 0
-        return int(np.count_nonzero(is_filled & (self.level_codes(name)[0] < 0)))
+        return self._reader.n_rows_by_level(name)[UNSEEN]
 
     def level_codes(
         self, name: str, rows: ArrayLike | None = None
@@ -161,16 +167,11 @@ class Table:
 
         The frequent levels come first, then the rare ones.
         """
-        column = self.schema[name]
-        codes, distinct = self._reader.factorized(name)
-        known = (*column.categories, *column.rare_categories)
-        if any(isinstance(value, str) for value in known):
-            distinct = distinct.map(str)
-        else:
-            distinct = pd.to_numeric(distinct, errors="coerce")
+        codes, found = self._reader.leveled(name)
+        known = tuple(self.schema.levels(name).known)
         positions = {level: position for position, level in enumerate(known)}
-        found = np.array([*(positions.get(cell, -1) for cell in distinct.tolist()), -1])
-        return found[codes[_as_rows(rows)]], known
+        by_code = np.array([*(positions.get(level, -1) for level in found), -1])
+        return by_code[codes[_as_rows(rows)]], known
 
 
 def leaf_label(leaf: Formula, renamed: Mapping[str, str]) -> str:

@@ -30,8 +30,10 @@ def to_sql(model: Model, dialect: Dialect, table: str, keep: Sequence[str]) -> s
     _check_outputs(dialect, [*keep, *outputs])
     results = [sql(f"{x.text} AS {dialect.name(name)}", x) for name, x in outputs.items()]
     comments = [f"{n} = {t.formula}" for n, t in zip(model.term_names, model.terms, strict=True)]
-    if model.missing:
-        comments.append(f"In training, {list(model.missing)} stood for gaps. Store gaps as NULL.")
+    if model.schema.missing:
+        comments.append(
+            f"In training, {list(model.schema.missing)} stood for gaps. Store gaps as NULL."
+        )
     if dialect is POSTGRESQL and results:
         # Joined row by row, so that a WHERE on a kept column can use the table's index.
         lateral = f"{source} CROSS JOIN LATERAL (\n{steps.query(results, '', comments)}\n) AS model"

@@ -40,6 +40,12 @@ def match_key(text: str) -> str:
     return plain(text).casefold().removesuffix(".")
 
 
+def lacks_value(text: str) -> bool:
+    """Whether this is a gap among numbers or dates. A spreadsheet writes ### for a bad date."""
+    key = match_key(text)
+    return key in NUMBER_GAPS or (key.startswith("###") and not key.strip("#"))
+
+
 def name_key(text: str) -> str:
     """As ``match_key``, and the same for ``Unit price``, ``unit_price`` and ``unitPrice``."""
     return match_key(_WORD_BREAK.sub(" ", plain(text)))

@@ -21,22 +21,19 @@ Rows = np.ndarray | slice
 ALL_ROWS = slice(None)
 
 
-class Source(ABC):
+class Container(ABC):
     """The user's ``data``, whose *plain* columns are numbers that can be read many at a time."""
 
     def __init__(self, data: Any, labels: Sequence[Any] = ()) -> None:
         self.data = data
         self.n_rows, self.n_columns = data.shape
-        _check_size(self.n_rows, self.n_columns)
         self.named = any(isinstance(label, str) for label in labels)
-        self._labels = labels
-        if self.named:
-            _check_names(labels)
+        self.labels = labels
 
     @cached_property
     def names(self) -> list[str]:
         if self.named:
-            return [str(label) for label in self._labels]
+            return [str(label) for label in self.labels]
         return [f"x{position}" for position in range(self.n_columns)]
 
     @cached_property
@@ -59,7 +56,7 @@ class Source(ABC):
     def series(self, position: int) -> pd.Series:
         return pd.Series(self.block(np.array([position]))[:, 0], copy=False)
 
-    def take(self, rows: np.ndarray) -> "Source":
+    def take(self, rows: np.ndarray) -> "Container":
         return type(self)(self.data[rows])
 
     def select(self, positions: np.ndarray) -> Any:
@@ -67,7 +64,7 @@ class Source(ABC):
         return self.data[:, positions]
 
 
-class ArraySource(Source):
+class ArrayContainer(Container):
     @cached_property
     def is_plain(self) -> np.ndarray:
         return np.full(self.n_columns, self.data.dtype.kind in "iuf")
@@ -82,7 +79,7 @@ class ArraySource(Source):
         return pd.Series(self.data[:, position], copy=False)
 
 
-class SparseSource(Source):
+class SparseContainer(Container):
     @cached_property
     def is_sparse(self) -> np.ndarray:
         return np.ones(self.n_columns, dtype=bool)
@@ -98,14 +95,14 @@ class SparseSource(Source):
     def block(self, positions: np.ndarray, rows: Rows = ALL_ROWS) -> np.ndarray:
         return sparse_block(self, positions, rows).toarray()
 
-    def take(self, rows: np.ndarray) -> Source:
-        return SparseSource(self.data.tocsr()[rows])
+    def take(self, rows: np.ndarray) -> Container:
+        return SparseContainer(self.data.tocsr()[rows])
 
     def select(self, positions: np.ndarray) -> Any:
         return self.data.tocsr()[:, positions]
 
 
-class PandasSource(Source):
+class PandasContainer(Container):
     def __init__(self, data: pd.DataFrame) -> None:
         super().__init__(data, data.columns.tolist())
         self._dtypes = data.dtypes.tolist()
@@ -139,14 +136,14 @@ class PandasSource(Source):
     def series(self, position: int) -> pd.Series:
         return self.data.iloc[:, position]
 
-    def take(self, rows: np.ndarray) -> Source:
-        return PandasSource(self.data.iloc[rows])
+    def take(self, rows: np.ndarray) -> Container:
+        return PandasContainer(self.data.iloc[rows])
 
     def select(self, positions: np.ndarray) -> Any:
         return self.data.iloc[:, positions]
 
 
-class PolarsSource(Source):
+class PolarsContainer(Container):
     def __init__(self, data: Any) -> None:
         super().__init__(data, data.columns)
 
@@ -171,35 +168,47 @@ class PolarsSource(Source):
         return self.data[:, positions.tolist()]
 
 
-def open_source(X: Any) -> Source:
-    """Wrap any table that evofeat takes, or say why it is not one."""
-    if isinstance(X, Source):
+def open_container(X: Any) -> Container:
+    """Wrap a table that an estimator can take whole, or say why it is not one."""
+    if isinstance(X, Container):
         return X
+    container = container_of(X)
+    _check_size(container.n_rows, container.n_columns)
+    if container.named:
+        _check_names(container.labels)
+    return container
+
+
+def container_of(X: Any) -> Container:
+    """Wrap a table of any size, whatever its columns are called."""
     if isinstance(X, pd.DataFrame):
-        return PandasSource(X)
+        return PandasContainer(X)
     if isinstance(X, pa.Table):
-        return PandasSource(X.to_pandas())
+        return PandasContainer(X.to_pandas())
     if isinstance(X, pd.Series):
-        raise ValueError("Expected a 2D table, got a Series. Reshape your data with X.to_frame().")
+        raise ValueError(
+            "Expected a 2D table, got a Series. Reshape your data with X.to_frame() if it is one "
+            "column. For a single row, use X.to_frame().T."
+        )
     # Polars is optional, and a user who has one of its frames has imported it.
     if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame | polars.LazyFrame):
         if isinstance(X, polars.LazyFrame):
             raise ValueError("X is a LazyFrame. Call its collect() method first.")
-        return PolarsSource(X)
+        return PolarsContainer(X)
     data = X if sparse.issparse(X) else _as_array(X)
     if data.ndim != 2:
         raise ValueError(
             f"Expected a 2D table of rows and columns, got a {data.ndim}D {type(X).__name__}. "
-            "Reshape your data with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) "
-            "if it is one row."
+            "Reshape your data with X.reshape(-1, 1) if it is one column. For a single row, use "
+            "[row]."
         )
     if data.dtype.kind == "c":
         raise ValueError("Complex data not supported. Split it into real and imaginary columns.")
-    return SparseSource(data) if sparse.issparse(data) else ArraySource(data)
+    return SparseContainer(data) if sparse.issparse(data) else ArrayContainer(data)
 
 
-def sparse_block(source: Source, positions: np.ndarray, rows: Rows) -> sparse.csc_array:
-    columns = source.csc[:, positions]
+def sparse_block(container: Container, positions: np.ndarray, rows: Rows) -> sparse.csc_array:
+    columns = container.csc[:, positions]
     return columns if rows is ALL_ROWS else columns[rows]
 
 

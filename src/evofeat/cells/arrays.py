@@ -1,0 +1,109 @@
+"""A whole column as numbers, or as its distinct cells. Each distinct cell is read once."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evofeat.cells.values import cell_value, gap_numbers
+from evofeat.cells.writing import Writing
+
+_DAY = np.timedelta64(1, "D")
+_EPOCH = np.datetime64("1970-01-01")
+_AS_TYPED = Writing()
+_REAL_OBJECTS = ("floating", "integer", "mixed-integer-float")
+
+
+def distinct_cells(cells: Any) -> tuple[np.ndarray, list[Any]]:
+    """Each row's position among the distinct cells, -1 for a gap; and those cells."""
+    codes, distinct = pd.factorize(cells)
+    return codes, distinct.tolist()
+
+
+def matches(distinct: list[Any], value: str | float) -> NDArray[np.bool_]:
+    """Text matches the cells that print as it, a number those equal to it.
+
+    One more False follows, for the position of a gap.
+    """
+    as_compared = str if isinstance(value, str) else _as_number
+    return np.array(
+        [*(cell is not None and as_compared(cell) == value for cell in distinct), False]
+    )
+
+
+def numbers(
+    cells: Any, name: str, kind: str | None = None, writing: Writing = _AS_TYPED
+) -> NDArray[np.float64]:
+    """An array or a series as floats, with NaN for a gap. Dates and durations count in days."""
+    values = _typed_numbers(cells, name)
+    if values is None:
+        values = _cell_by_cell(cells, name, kind, writing)
+    elif kind and (cells.dtype.kind == "M") != (kind == "date") and not np.isnan(values).all():
+        raise _wrong_kind(name, kind)
+    elif writing.missing and not writing.literal:
+        values = np.where(np.isin(values, gap_numbers(writing, kind)), np.nan, values)
+    if np.isinf(values).any():
+        infinite = np.flatnonzero(np.isinf(values))
+        raise ValueError(
+            f"Column {name!r} has {infinite.size} infinite values (first at row {infinite[0]}). "
+            "Replace them with finite numbers or gaps."
+        )
+    return values
+
+
+def _typed_numbers(cells: Any, name: str) -> NDArray[np.float64] | None:
+    type_kind = cells.dtype.kind
+    if type_kind == "c":
+        raise ValueError(f"Column {name!r} holds complex numbers. Use their real part or size.")
+    if isinstance(cells, np.ndarray) and type_kind in "biuf":
+        return cells.astype(np.float64, copy=False)
+    if type_kind == "M":
+        if not isinstance(cells.dtype, np.dtype):
+            cells = pd.to_datetime(cells, utc=True).dt.tz_convert(None)
+        return (np.asarray(cells) - _EPOCH) / _DAY
+    if type_kind == "m":
+        return np.asarray(cells) / _DAY
+    if type_kind in "biuf" or pd.api.types.infer_dtype(cells) in _REAL_OBJECTS:
+        try:
+            return pd.Series(cells, copy=False).to_numpy(np.float64, na_value=np.nan)
+        except (TypeError, OverflowError):
+            return None
+    return None
+
+
+def _cell_by_cell(cells: Any, name: str, kind: str | None, writing: Writing) -> NDArray[np.float64]:
+    try:
+        codes, distinct = distinct_cells(cells)
+    except (TypeError, NotImplementedError):
+        raise ValueError(f"Column {name!r} holds lists or the like. Flatten it.") from None
+    values = np.full(len(distinct) + 1, np.nan)
+    for code, cell in enumerate(distinct):
+        try:
+            values[code] = cell_value(cell, kind, writing)
+        except ValueError as wanted:
+            if kind and pd.api.types.infer_dtype(distinct) in ("date", "datetime", "period"):
+                raise _wrong_kind(name, kind) from None
+            raise ValueError(
+                f"Column {name!r} is used as a {'date' if kind == 'date' else 'number'}, but row "
+                f"{np.argmax(codes == code)} holds {cell!r}, which is not {wanted}. "
+                "Convert the column to numbers or dates."
+            ) from None
+    return values[codes]
+
+
+def _wrong_kind(name: str, kind: str) -> ValueError:
+    trained, given = ("dates", "numbers") if kind == "date" else ("numbers", "dates")
+    return ValueError(
+        f"Column {name!r} held {trained} in training, but holds {given} here. "
+        f"Convert it to {trained}."
+    )
+
+
+def _as_number(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    try:
+        return float(cell)
+    except ValueError:
+        return None

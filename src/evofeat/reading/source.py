@@ -1,3 +1,0 @@
-"""The former name of ``blocks``."""
-
-from evofeat.reading.blocks import *  # noqa: F403
