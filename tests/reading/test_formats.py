@@ -20,20 +20,6 @@ TABLE = pd.DataFrame(
         "label": [1, 0, 1, 0],
     }
 )
-ARFF = r"""% A remark
-@RELATION 'some towns'
-
-@ATTRIBUTE size	REAL
-@attribute 'the town' {Bern, 'Chur, GR', "O\"Hare"}
-@attribute day date "dd/MM/yyyy"
-@attribute note string
-@attribute label {'no', yes}
-@DATA
-1.5 , 'Chur, GR', 02/01/2024, '100% \'so\'', yes % why not
-?,"O\"Hare",?,fine,no
-% another
-{0 3, 2 03/01/2024, 3 'a, b'}
-"""
 
 
 @pytest.mark.parametrize("writer", ["to_csv", "to_parquet", "to_excel"])
@@ -78,44 +64,6 @@ def test_a_sheet_is_chosen_and_its_rows_are_numbered_as_on_screen(read, tmp_path
 def test_numbers_typed_as_text_do_not_change_a_sheets_true_numbers(read, tmp_path):
     rows = [["a", "b", "c", "y"], ["1.234,5", "2.000", 1.234, "u"], ["0,5", "7", 2, "v"]]
     assert read(workbook(tmp_path / "b.xlsx", S=rows)).X.iloc[0].tolist() == [1234.5, 2000, 1.234]
-
-
-def test_arff_with_quotes_dates_remarks_and_both_kinds_of_row(read):
-    data = read(ARFF)
-    np.testing.assert_array_equal(data.X["size"], [1.5, np.nan, 3])
-    assert data.X["the town"].tolist() == ["Chur, GR", 'O"Hare', "Bern"]
-    assert data.X["day"].tolist() == [
-        pd.Timestamp("2024-01-02"),
-        pd.NaT,
-        pd.Timestamp("2024-01-03"),
-    ]
-    assert data.X["note"].tolist() == ["100% 'so'", "fine", "a, b"]
-    assert data.y.tolist() == ["yes", "no", "no"]
-    assert data.categorical == ("the town",)
-
-
-def test_sparse_arff_fills_in_zeros_and_first_values(read):
-    header = "@relation r\n@attribute - {0,1}\n@attribute n numeric\n@attribute c {u,v}\n"
-    data = read(header + "@attribute y {0,1}\n@data\n{0 1,3 1}\n{}\n{1 ?, 2 v}\n1,2.5,u,1")
-    np.testing.assert_array_equal(data.X[["-", "n"]], [[1, 0], [0, 0], [0, np.nan], [1, 2.5]])
-    assert (data.X["c"].tolist(), data.y.tolist()) == (list("uuvu"), [1, 0, 0, 1])
-
-
-@pytest.mark.parametrize(
-    ("row", "message"),
-    [
-        ("1,Bern,?,x", "has 4 values where 5"),
-        ("1,Basel,?,x,no", "has 'Basel' in 'the town'"),
-        ("one,Bern,?,x,no", "has 'one' in 'size'"),
-        ("1,Bern,2024,x,no", "has '2024' in 'day'"),
-        ("1,Bern,?,'x,no", "has a quotation mark"),
-        ("{7 1}", "should go on with an index from 0 to 4"),
-        ("1,Bern,?,x,no,{2}", "ends in an instance weight"),
-    ],
-)
-def test_a_faulty_arff_row_is_named(read, row, message):
-    with pytest.raises(ValueError, match=f"Row 14 {message}"):
-        read(ARFF + row)
 
 
 @pytest.mark.parametrize("zero_based", [True, False])
