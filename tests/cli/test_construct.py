@@ -87,7 +87,8 @@ def test_groups_stay_together_and_out_of_the_formulas(evofeat):
     rng = np.random.default_rng(0)
     people = pd.DataFrame(rng.normal(size=(60, 3)), columns=["a", "b", "c"])
     people = people.assign(person=range(60), sick=np.arange(60) % 2)
-    pd.concat([people] * 4).to_csv("visits.csv", index=False)
+    visits = pd.concat([people] * 4)
+    visits.assign(a=visits.a + rng.normal(0, 1e-3, 240)).to_csv("visits.csv", index=False)
     line = f"construct visits.csv --target sick {QUICK} --json"
     assert scores(evofeat(f"{line} --ignore person").json)["tree", "original"] > 0.85
     grouped = evofeat(f"{line} --group person").json

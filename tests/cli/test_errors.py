@@ -24,7 +24,7 @@ def no_search(monkeypatch):
         ("construct boxes.csv --target sise", "'size'"),
         ("construct boxes.csv --target noise", "continuous"),
         (f"{BOXES} --metric acuracy", "Did you mean 'accuracy'?"),
-        (f"{BOXES} --functions add,sin", "--functions must be"),
+        (f"{BOXES} --functions add,sinh", "--functions must be"),
         (f"{BOXES} --max-size 9999", "--max-size must be"),
         (f"{BOXES} --method interval --max-formulas 2", "has no use for --max-formulas"),
         (f"{BOXES} --test gone.csv", "gone.csv"),

@@ -7,10 +7,11 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.decomposition import PCA
-from sklearn.dummy import DummyClassifier
-from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, IsolationForest
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -18,7 +19,8 @@ from sklearn.tree import DecisionTreeClassifier
 from evofeat import evaluate
 from evofeat.evaluation import baselines
 from evofeat.evaluation.comparison import Comparison
-from evofeat.evaluation.splits import labelled, plan_folds, plan_holdout
+from evofeat.evaluation.labelled import labelled
+from evofeat.evaluation.splits import plan_folds, plan_holdout
 from tests.methods.toys import EveryOther, NearestMean, Product
 from tests.tables import messy_table, numeric_table
 
@@ -47,10 +49,65 @@ def test_scores_are_those_of_scikit_learn_on_the_same_folds():
         "majority": DummyClassifier(),
         "tree": DecisionTreeClassifier(random_state=7),
         "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
+        "boosting": HistGradientBoostingClassifier(max_iter=10),
         "estimator": NearestMean(),
     }
     for model, twin in twins.items():
         assert found[model, "original"] == pytest.approx(cross_val_score(twin, X, y, cv=folds))
+
+
+@pytest.mark.parametrize("unit", [1, 1e-100, 1e100])
+def test_numbers_are_scored_as_scikit_learn_scores_them_in_any_unit(unit):
+    X, _ = numeric_table()
+    y = X[:, 0] + X[:, 1] ** 2
+    evaluation = evaluate(LinearRegression(), X, y * unit)
+    twins = {
+        "mean": DummyRegressor(),
+        "ridge": make_pipeline(StandardScaler(), Ridge()),
+        "estimator": LinearRegression(),
+    }
+    found, folds = scores(evaluation, "r2"), KFold(5, shuffle=True, random_state=0)
+    for model, twin in twins.items():
+        assert found[model, "original"] == pytest.approx(cross_val_score(twin, X, y, cv=folds))
+    assert np.mean(found["forest", "original"]) > 0.5
+    assert sorted(evaluation.held_out.y) == sorted(y * unit)
+    assert "The mean error is" in evaluation.verdict.detail
+
+
+def test_a_selector_is_judged_on_numbers_if_the_outcome_or_the_task_says_so():
+    X, codes = numeric_table(n_classes=6)
+    selector = SelectKBest(f_regression, k=2)
+    assert evaluate(selector, X, X[:, 0] + X[:, 1], cv=2).linear.label == "Ridge regression"
+    assert evaluate(selector, X, codes, cv=2, task="regression").metric == "r2"
+    with pytest.raises(ValueError, match="is for classes, but the target is taken as numbers"):
+        evaluate(selector, X, X[:, 0], scoring="accuracy")
+
+
+def test_weights_reach_every_fit_and_every_score():
+    X, y = numeric_table(400)
+    is_wrong = np.arange(400) % 3 > 0
+    y, weights = np.where(is_wrong, 1 - y, y), np.where(is_wrong, 1e-4, 1)
+    weights[:10] = 0
+    found = scores(evaluate(LogisticRegression(), X, y, cv=3, sample_weight=weights))
+    for model in ("logistic", "boosting", "estimator"):
+        assert np.mean(found[model, "original"]) > 0.75
+    assert "takes no weights" in evaluate(PCA(2), X, y, cv=2, sample_weight=weights).notes[0]
+
+
+def test_copies_of_a_row_flatter_no_model():
+    X = np.tile(np.random.default_rng(0).normal(size=(60, 4)), (5, 1))
+    y = np.tile(np.arange(60) % 2, 5)
+    assert evaluate(DecisionTreeClassifier(), X, y).verdict.outcome == "chance"
+    assert evaluate(DecisionTreeClassifier(), X, y, cv=KFold(5)).verdict.outcome == "unknown"
+
+
+@pytest.mark.parametrize(("for_model", "model"), [("tree", "small_tree"), ("boosting", "boosting")])
+def test_features_for_a_learner_are_tried_on_that_learner(for_model, model):
+    meant = type("Meant", (Product,), {"for_model": for_model})(keep_original=True)
+    evaluation = evaluate(meant, *product_table())
+    assert [row.model for row in evaluation.models if row.uses_estimator] == [model]
+    found = scores(evaluation)
+    assert np.mean(found[model, "new"]) > max(0.98, np.mean(found[model, "original"]))
 
 
 def test_a_feature_that_holds_the_law_helps_and_shrinks_the_tree():
@@ -98,9 +155,10 @@ def test_the_curve_runs_from_one_column_to_all():
     assert evaluation.stability.shares == (1, 1, 0, 0, 0, 0, 0, 0)
 
 
-def test_groups_keep_copies_of_a_row_out_of_its_test():
+def test_groups_keep_rows_like_a_row_out_of_its_test():
     rng = np.random.default_rng(0)
     X, y = np.repeat(rng.normal(size=(60, 4)), 5, axis=0), np.repeat(np.arange(60) % 2, 5)
+    X += rng.normal(0, 1e-3, X.shape)
     groups = np.repeat([f"patient {n}" for n in range(60)], 5)
     assert np.mean(scores(evaluate(NearestMean(), X, y))["tree", "original"]) > 0.95
     for cv in (5, GroupKFold(5)):
@@ -152,7 +210,7 @@ def test_the_estimator_given_stays_unfitted():
 
 
 @pytest.mark.parametrize(
-    ("estimator", "message"), [(Product, "not its class"), (LinearRegression(), "a classifier")]
+    ("estimator", "message"), [(Product, "not its class"), (IsolationForest(), "a classifier")]
 )
 def test_what_cannot_be_evaluated_is_refused(estimator, message):
     with pytest.raises(ValueError, match=message):

@@ -1,15 +1,23 @@
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer
 
+from evofeat.evaluation.labelled import Labelled, labelled
 from evofeat.evaluation.metrics import Predictions, choose_metrics
+from evofeat.methods.losses import LogLoss, SquaredError
 from tests.tables import numeric_table
 
 
-def score(scoring, model, X, y):
-    metric = next(iter(choose_metrics(scoring, model.classes_).values()))
-    return metric(Predictions(model, X, y, model.classes_))
+def score(scoring, model, X, y, weights=None):
+    loss = None if hasattr(model, "classes_") else SquaredError()
+    test = Labelled(X, y, loss or LogLoss(), weights)
+    metric = next(iter(choose_metrics(scoring, test).values()))
+    return metric(Predictions(model, test, getattr(model, "classes_", None)))
+
+
+def table(y):
+    return labelled(np.zeros((len(y), 1)), y)
 
 
 @pytest.mark.parametrize(
@@ -24,13 +32,17 @@ def score(scoring, model, X, y):
         ("log_loss", "neg_log_loss", 3),
         ("matthews_corrcoef", "matthews_corrcoef", 3),
         (get_scorer("recall"), "recall", 2),
+        (None, "r2", 0),
+        ("rmse", "neg_root_mean_squared_error", 0),
     ],
 )
 def test_metrics_agree_with_scikit_learn(ours, theirs, n_classes):
-    X, y = numeric_table(n_classes=n_classes)
-    model = LogisticRegression().fit(X[:60, 1:], y[:60])
+    X, y = numeric_table(n_classes=n_classes or 50)
+    model = (LogisticRegression() if n_classes else Ridge()).fit(X[:60, 1:], y[:60])
     X, y = X[60:, 1:], y[60:]
-    assert score(ours, model, X, y) == pytest.approx(get_scorer(theirs)(model, X, y))
+    for weights in (None, np.arange(1.0, 61)):
+        expected = get_scorer(theirs)(model, X, y, sample_weight=weights)
+        assert score(ours, model, X, y, weights) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss"])
@@ -47,7 +59,7 @@ def test_auc_is_undefined_on_one_class():
 
 
 def test_uneven_classes_add_balanced_accuracy_once():
-    even, uneven = np.repeat([0, 1], [50, 45]), np.repeat([0, 1], [80, 20])
+    even, uneven = table(np.repeat([0, 1], [50, 45])), table(np.repeat([0, 1], [80, 20]))
     assert list(choose_metrics("accuracy", even)) == ["accuracy"]
     assert list(choose_metrics("f1", uneven)) == ["f1", "balanced_accuracy"]
     assert list(choose_metrics("balanced_accuracy", uneven)) == ["balanced_accuracy"]
@@ -63,4 +75,4 @@ def test_uneven_classes_add_balanced_accuracy_once():
 )
 def test_a_bad_metric_is_refused_before_any_search(scoring, message):
     with pytest.raises(ValueError, match=message):
-        choose_metrics(scoring, np.array(["a", "b", "c"]))
+        choose_metrics(scoring, table(["a", "b", "c"]))

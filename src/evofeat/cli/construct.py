@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from evofeat.cli.fitting import Fitting
-from evofeat.cli.scores import show_comparison
+from evofeat.cli.scores import show_comparison, show_sizes
 from evofeat.cli.searching import open_engine
 from evofeat.cli.supervisor import Supervisor
 from evofeat.cli.terminal import Cell, Terminal, styled
@@ -22,6 +22,7 @@ def run(args: argparse.Namespace, terminal: Terminal, supervisor: Supervisor) ->
             _show_model(terminal, fitting)
         fitting.evaluate(engine)
     if fitting.evaluation and not args.json:
+        show_sizes(terminal, fitting.evaluation)
         show_comparison(terminal, fitting.evaluation)
     fitting.write_report()
     if args.json:

@@ -74,7 +74,7 @@ def _search(args: argparse.Namespace, terminal: Terminal, supervisor: Supervisor
     try:
         module = f"evofeat.cli.{args.command}"
         with loading_libraries():
-            command = supervisor.step("Starting", lambda: import_module(module))
+            command = supervisor.load("Starting", lambda: import_module(module))
         # Its advice is for pandas users. The commands say in their own terms what they read.
         with warnings.catch_warnings(action="ignore", category=TextWarning):
             command.run(args, terminal, supervisor)
@@ -82,7 +82,7 @@ def _search(args: argparse.Namespace, terminal: Terminal, supervisor: Supervisor
         if not supervisor.interrupted:
             terminal.error(
                 f"The time limit of {args.time_limit:g} s ran out before there was any result. "
-                "Raise --time-limit: it also covers starting up and reading the table."
+                "Raise --time-limit: it also covers reading the table."
             )
             return Exit.OUT_OF_TIME
         terminal.note("Interrupted before there was any result.")

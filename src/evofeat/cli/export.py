@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import csv
 from typing import TYPE_CHECKING
 
 import evofeat
 from evofeat.atomic import check_writable, write_text
+from evofeat.cli import values
 
 if TYPE_CHECKING:
     from evofeat.cli.terminal import Terminal
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--keep",
         metavar="COLUMNS",
-        type=lambda text: next(csv.reader([text], skipinitialspace=True)),
+        type=values.names,
         action="extend",
         help="input columns that the SQL passes through, such as id,date",
     )

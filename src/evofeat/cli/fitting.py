@@ -5,18 +5,19 @@ import math
 import time
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 import evofeat
 from evofeat.atomic import check_writable, write_text
 from evofeat.cli import reading
 from evofeat.cli.exits import Unfinished
-from evofeat.cli.methods import make_estimator
+from evofeat.cli.formula_lists import files_among
+from evofeat.cli.methods import check_flags, make_estimator
 from evofeat.cli.scores import evaluation_as_json
 from evofeat.cli.searching import Engine, column_options, n_jobs
 from evofeat.cli.supervisor import Supervisor
@@ -24,16 +25,19 @@ from evofeat.cli.terminal import Terminal
 from evofeat.engine import clock, supervised
 from evofeat.errors import EvofeatWarning, NothingFoundWarning, TextWarning
 from evofeat.evaluation import Evaluation
-from evofeat.evaluation.comparison import Comparison
+from evofeat.evaluation.comparison import Comparison, fit_to
+from evofeat.evaluation.labelled import labelled_for
 from evofeat.evaluation.metrics import choose_metrics
-from evofeat.evaluation.splits import Labelled, labelled, plan_folds, plan_holdout
+from evofeat.evaluation.splits import plan_folds, plan_holdout
 from evofeat.methods.model import remember_reading
+from evofeat.table import Table
 
-# With little time, the model comes before its scores: it gets this long, or half of what is left.
-SHORTEST_SEARCH_SECONDS = 1.0
+# With little time, the model comes before its scores: it may take this long, whatever is left.
+FIRST_SEARCH_SECONDS = 3.0
 # A stopped search still has to check and fit what it found.
 LONE_SEARCH_SHARE = 0.9
 REPORT_SECONDS = 0.4
+NOTICEABLE_SECONDS = 0.5
 # A table or a script of this name would be lost, and for a file that is not what its name says.
 _NOT_MODELS = {".csv", ".tsv", ".gz", ".xls", ".xlsx", ".parquet", ".arff", ".html", ".sql", ".py"}
 
@@ -50,18 +54,22 @@ class Fitting:
         self._was_hurried = False
         self._seconds_for_report = REPORT_SECONDS if args.report else 0.0
         self._search_seconds = math.inf
+        self._shorten_to: int | None = getattr(args, "shorten", None)
 
     def read(self) -> None:
         """Read the table, and refuse now whatever would otherwise fail after the search."""
         args, step = self._args, self._supervisor.step
         _check_paths(args)
-        self.estimator = step("Starting", self._load_code)
-        self.dataset = step("Reading", lambda: reading.read_data(args))
-        for line in self.dataset.notes:
+        self._supervisor.load("Starting", self._load_code)
+        self.dataset = dataset = step("Reading", lambda: reading.read_data(args))
+        for line in dataset.notes:
             self._terminal.note(line)
-        self.estimator.set_params(**column_options(self.dataset), n_jobs=n_jobs(args))
-        self._data = step("Reading", lambda: labelled(self.dataset.X, self.dataset.y))
-        self._comparison = step("Reading", self._plan_comparison)
+        self.estimator = make_estimator(args, dataset)
+        self.estimator.set_params(**column_options(dataset), n_jobs=n_jobs(args))
+        self._labelled = labelled_for(
+            self.estimator, dataset.X, dataset.y, getattr(dataset, "weights", None)
+        )
+        self._comparison = step("Reading", self._plan_comparison, grace=math.inf)
 
     def fit(self, engine: Engine) -> None:
         seconds = self._seconds_for_model()
@@ -72,17 +80,24 @@ class Fitting:
             # The result itself says so, and the account of what was read.
             warnings.simplefilter("ignore", TextWarning)
             warnings.simplefilter("ignore", NothingFoundWarning)
-            engine.step("Searching", lambda: self._fit_within(seconds))
+            engine.step("Searching", lambda: self._fit_within(seconds), grace=math.inf)
         for warning in caught:
             self._warn(str(warning.message))
         # The cores have no bearing on the result, so they stay out of the model and the report.
         self.estimator.set_params(n_jobs=None)
+        if self._shorten_to is not None:
+            self.estimator = self.estimator.shortened(self._shorten_to)
         if self._supervisor.interrupted:
             unsaved = ", and was not saved" if self._args.output else ""
             self._warn(f"The search was interrupted. This is the best found so far{unsaved}.")
         elif clock() - started >= seconds or self._supervisor.stop.is_set():
             self._was_hurried, self._search_seconds = True, seconds
             self._warn("The time limit cut the search short. This is the best found so far.")
+        if self._supervisor.seconds_added >= NOTICEABLE_SECONDS:
+            self._warn(
+                "Starting up used the time limit, so the search was given "
+                f"{self._supervisor.seconds_added:.1f} s past it."
+            )
 
     def save(self) -> None:
         """An interrupted search must not replace a model that ran its course."""
@@ -125,10 +140,10 @@ class Fitting:
             return
         from evofeat.report import Provenance, render_report
 
-        run = Provenance(
+        fit = Provenance(
             self.estimator,
-            self._data.X,
-            self._data.y,
+            self._labelled.X,
+            self._labelled.y,
             self.evaluation,
             source=args.data if args.data.startswith("sample:") else Path(args.data).name,
             target=self.dataset.summary["target"],
@@ -137,7 +152,7 @@ class Fitting:
             command=args.words,
         )
         try:
-            page = self._supervisor.step("Drawing the report", lambda: render_report(run))
+            page = self._supervisor.step("Drawing the report", lambda: render_report(fit))
         except Unfinished:
             self._warn("There was no time left to write the report.")
             return
@@ -150,13 +165,14 @@ class Fitting:
         if self._was_hurried or self._supervisor.interrupted:
             return "The search was stopped before anything stood out from chance."
         if getattr(self.estimator, "keep_original", False):
-            return "The search met nothing that improves a logistic regression on the columns."
-        return "The search met nothing that predicts the label better than chance would."
+            return "The search met nothing that adds to what the columns already give."
+        return "The search met nothing that predicts the target better than chance would."
 
     def as_json(self, found: dict[str, Any]) -> dict[str, Any]:
         return {
             "command": self._args.command,
             "method": self._args.method,
+            "task": getattr(self.dataset, "task", "classification"),
             "seed": self._args.seed,
             "data": self.dataset.summary,
             **found,
@@ -165,40 +181,48 @@ class Fitting:
             "stopped": self._supervisor.why_stopped(self._was_hurried),
         }
 
-    def _load_code(self) -> Any:
+    def _load_code(self) -> None:
         """Import now what the end of the command needs, when there may be no time left."""
         if self._args.output is not None:
             import_module("evofeat.model_file")
         if self._args.report is not None:
             import_module("evofeat.report")
-        return make_estimator(self._args)
+        check_flags(self._args)
 
     def _plan_comparison(self) -> Comparison | None:
-        args = self._args
+        args, dataset, whole = self._args, self.dataset, self._labelled
+        table = Table(dataset.X, dataset.schema)
         if args.test is not None:
-            test = reading.read_test(args, self.dataset)
+            test = reading.read_test(args, dataset)
             for line in test.notes:
-                if line not in self.dataset.notes:
+                if line not in dataset.notes:
                     self._terminal.note(line)
-            plan = plan_holdout(self._data, Labelled(test.X, np.asarray(test.y)))
+            weights = (
+                None
+                if getattr(test, "weights", None) is None
+                else np.asarray(getattr(test, "weights", None), dtype=float)
+            )
+            held_out = replace(whole, X=test.X, y=np.asarray(test.y), weights=weights)
+            plan = plan_holdout(whole, held_out, table)
         elif args.folds:
-            plan = plan_folds(self._data, args.folds, self.dataset.groups, args.seed)
+            groups, times = dataset.groups, getattr(dataset, "times", None)
+            plan = plan_folds(whole, args.folds, groups, args.seed, time=times, table=table)
         else:
-            choose_metrics(args.metric, self._data.y)  # A slip is refused even if it does no harm.
+            choose_metrics(args.metric, whole)  # A slip is refused even if it does no harm.
             return None
-        return Comparison(clone(self.estimator), plan, args.metric)
+        return Comparison(self.estimator, plan, args.metric, self._shorten_to)
 
     def _seconds_for_model(self) -> float:
         """An even share of the time with the folds, so that their scores speak for this model."""
         left = self._supervisor.seconds_left - self._seconds_for_report
+        most = LONE_SEARCH_SHARE * left
         if self._comparison is None:
-            return LONE_SEARCH_SHARE * left
-        share = left / (self._comparison.n_folds + 1)
-        return max(share, min(SHORTEST_SEARCH_SECONDS, left / 2))
+            return most
+        return max(left / (self._comparison.n_folds + 1), min(FIRST_SEARCH_SECONDS, most))
 
     def _fit_within(self, seconds: float) -> None:
         with supervised(deadline=time.monotonic() + seconds):
-            self.estimator.fit(self._data.X, self._data.y)
+            fit_to(self.estimator, self._labelled)
 
     def _warn(self, text: str) -> None:
         self.warnings.append(text)
@@ -208,7 +232,8 @@ class Fitting:
 def _check_paths(args: argparse.Namespace) -> None:
     if args.test is not None and Path(args.test).resolve() == Path(args.data).resolve():
         raise ValueError("--test names the training table. Give it other rows, or use --folds.")
-    inputs = [path for path in (args.data, args.test) if path is not None]
+    typed = [*(getattr(args, "formulas", None) or ()), *(getattr(args, "hints", None) or ())]
+    inputs = [path for path in (args.data, args.test, *files_among(typed)) if path is not None]
     outputs = [path for path in (args.output, args.report) if path is not None]
     for path in outputs:
         check_writable(path, inputs)

@@ -1,116 +1,118 @@
-"""What each ``--method`` stands for, and the flags that set an estimator's parameters."""
+"""What each ``--method`` stands for, and the estimator that a command line asks for."""
+
+from __future__ import annotations
 
 import argparse
-from collections.abc import Callable, Collection, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import evofeat
-from evofeat.cli import values
+from evofeat.cli.flags import PARAMETERS, flag, given_parameters
+
+if TYPE_CHECKING:
+    from evofeat.reading.dataset import Dataset
 
 
 class Method(NamedTuple):
-    estimator: str
     purpose: str
+    for_classes: str
+    for_numbers: str | None = None
 
 
 METHODS = {
     "construct": {
-        "formulas": Method("FormulaClassifier", "a logistic model made of a few short formulas"),
-        "augment": Method("FormulaFeatures", "formulas that add to what the columns already give"),
-        "interval": Method("IntervalConstructor", "one formula for each class"),
-        "reduce": Method("IntervalReducer", "one formula for each class, over projections too"),
+        "formulas": Method(
+            "a model made of a few short formulas", "FormulaClassifier", "FormulaRegressor"
+        ),
+        "augment": Method(
+            "formulas that add to what the columns already give", *["FormulaFeatures"] * 2
+        ),
+        "interval": Method("one formula for each class", "IntervalConstructor"),
+        "reduce": Method("one formula for each class, over projections too", "IntervalReducer"),
     },
     "select": {
-        "formulas": Method("FormulaSelector", "every column that matters, alone or together"),
-        "interval": Method("IntervalRanker", "columns ranked by their use in class intervals"),
-        "subsets": Method("SubsetRanker", "the best subset of each size"),
-        "nonredundant": Method("RedundancyFilter", "the best columns that do not repeat others"),
-        "embedded": Method("EmbeddedSelector", "the columns that an evolved classifier uses"),
+        "formulas": Method(
+            "every column that matters, alone or together", *["FormulaSelector"] * 2
+        ),
+        "interval": Method("columns ranked by their use in class intervals", "IntervalRanker"),
+        "subsets": Method("the best subset of each size", "SubsetRanker"),
+        "nonredundant": Method("the best columns that do not repeat others", "RedundancyFilter"),
+        "embedded": Method("the columns that an evolved classifier uses", "EmbeddedSelector"),
     },
 }
-
-_COUNT = {"metavar": "N", "type": values.whole(1)}
-
-# Each flag is named after the parameter that it sets.
-_FLAGS: dict[str, dict[str, Any]] = {
-    "max_formulas": {**_COUNT, "help": "the most formulas to keep"},
-    "max_size": {**_COUNT, "help": "the most nodes in a formula"},
-    "n_features_to_select": {**_COUNT, "help": "the number of columns to keep"},
-    "drop_redundant": {
-        "action": "store_const",
-        "const": True,
-        "help": "keep only one of the columns that stand in for each other",
-    },
-    "threshold": {
-        "metavar": "R2",
-        "type": values.share,
-        "help": "with --method nonredundant, drop a column that is predicted better than this",
-    },
-    "class_weight": {"choices": ["balanced"], "help": "give every class the same total weight"},
-    "functions": {
-        "metavar": "LIST",
-        "type": values.operators,
-        "help": "the operators to use, from add,sub,mul,div,min,max,abs,square,sqrt,log,if",
-    },
-    "max_depth": {**_COUNT, "help": "the deepest that a formula may nest"},
-    "population_size": {**_COUNT, "help": "the formulas in each generation"},
-    "generations": {**_COUNT, "help": "the generations in each run"},
-    "n_runs": {**_COUNT, "help": "the number of independent runs"},
-}
-_BUDGET = ("functions", "max_depth", "population_size", "generations", "n_runs")
-
-PARAMETERS = {
-    "construct": ("max_formulas", "max_size", "class_weight", *_BUDGET),
-    "select": (
-        "n_features_to_select",
-        "drop_redundant",
-        "threshold",
-        "class_weight",
-        *_BUDGET,
-    ),
-    "redundancy": _BUDGET,
-}
+_TAKEN_AS = {"classification": "classes", "regression": "numbers"}
 
 
-def flag(parameter: str) -> str:
-    return "--" + parameter.replace("_", "-")
+def check_flags(args: argparse.Namespace) -> None:
+    """Refuse, before the table is read, a flag that the method has no use for."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    estimators = [
+        getattr(evofeat, name)()
+        for name in METHODS[args.command][args.method][1:]
+        if name in evofeat.__all__
+    ]
+    taken = {name for estimator in estimators for name in estimator.get_params()}
+    for name in given_parameters(args).keys() - taken:
+        usable = [flag(other) for other in PARAMETERS[args.command] if other in taken]
+        raise ValueError(
+            f"--method {args.method} has no use for {flag(name)}. It takes {', '.join(usable)}."
+        )
+    if args.weight is not None and not has_fit_parameter(estimators[0], "sample_weight"):
+        raise ValueError(f"--method {args.method} takes no --weight. Use --method formulas.")
+    if getattr(args, "shorten", None) and not hasattr(estimators[0], "shortened"):
+        raise ValueError(f"--method {args.method} has no use for --shorten. Use --method formulas.")
 
 
-def add_parameter_flags(add: Callable[..., object], command: str) -> None:
-    for name in PARAMETERS[command]:
-        short = ["-k"] if name == "n_features_to_select" else []
-        add(*short, flag(name), **_FLAGS[name])
+def make_estimator(args: argparse.Namespace, dataset: Dataset) -> Any:
+    """The estimator that `--method` names for this target, with the flags' parameters."""
+    method = METHODS[args.command][args.method]
+    name = (
+        method.for_numbers
+        if getattr(dataset, "task", "classification") == "regression"
+        else method.for_classes
+    )
+    if name is None:
+        raise ValueError(
+            f"--method {args.method} is a published method for classes, but the target is taken "
+            "as numbers. Use --method formulas, or --task classification."
+        )
+    estimator, given = getattr(evofeat, name)(), given_parameters(args)
+    _check_task(given, estimator.get_params(), getattr(dataset, "task", "classification"))
+    if "task" in estimator.get_params():
+        given["task"] = getattr(dataset, "task", "classification")
+    return estimator.set_params(**given | _about_the_table(given, dataset), random_state=args.seed)
 
 
-def given_parameters(args: argparse.Namespace) -> dict[str, Any]:
-    """The parameters that the flags set, each checked by the rule that the estimators share."""
-    from evofeat.methods.parameters import SHARED_RULES
-
-    given = {name: getattr(args, name) for name in PARAMETERS[args.command]}
-    given = {name: value for name, value in given.items() if value is not None}
-    for name, value in given.items():
-        if name in SHARED_RULES and not SHARED_RULES[name].accepts(value):
-            shown = ",".join(value) if isinstance(value, tuple) else value
-            raise ValueError(f"{flag(name)} must be {SHARED_RULES[name].expected}, not {shown!r}.")
-    return given
-
-
-def make_estimator(args: argparse.Namespace) -> Any:
-    """The estimator that `--method` names, with the parameters that the flags give."""
-    estimator = _default_estimator(args.command, args.method)
-    given = given_parameters(args)
-    _check_taken(given, estimator.get_params(), args)
-    return estimator.set_params(**given, random_state=args.seed)
-
-
-def _default_estimator(command: str, method: str) -> Any:
-    return getattr(evofeat, METHODS[command][method].estimator)()
-
-
-def _check_taken(given: Iterable[str], taken: Collection[str], args: argparse.Namespace) -> None:
+def _check_task(given: Collection[str], taken: Collection[str], task: str) -> None:
+    other = next(each for each in _TAKEN_AS if each != task)
     for name in given:
-        if name not in taken:
-            usable = [flag(other) for other in PARAMETERS[args.command] if other in taken]
+        if name not in taken or (name, task) == ("class_weight", "regression"):
             raise ValueError(
-                f"--method {args.method} has no use for {flag(name)}. It takes {', '.join(usable)}."
+                f"{flag(name)} is for {_TAKEN_AS[other]}, but the target is taken as "
+                f"{_TAKEN_AS[task]}. Leave it out, or pass --task {other}."
             )
+
+
+def _about_the_table(given: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+    """The parameters that name columns or classes, with those as the table has them."""
+    from evofeat.cli.formula_lists import read_formulas
+
+    found: dict[str, Any] = {}
+    for name in given.keys() & {"formulas", "hints"}:
+        found[name] = read_formulas(given[name], flag(name), dataset)
+    for name in given.keys() & {"units", "monotonic_cst"}:
+        found[name] = {dataset.find(column, flag(name)): value for column, value in given[name]}
+    if "pos_label" in given:
+        found["pos_label"] = _label(given["pos_label"], dataset)
+    return found
+
+
+def _label(text: str, dataset: Dataset) -> Any:
+    labels = {str(each["label"]): each["label"] for each in dataset.summary["classes"]}
+    if len(labels) != 2:
+        raise ValueError(f"--positive is for two classes, and the target has {len(labels):,}.")
+    matches = [name for name in labels if name.lower() == text.lower()]
+    if text not in labels and len(matches) != 1:
+        raise ValueError(f"--positive must be {' or '.join(map(repr, labels))}, not {text!r}.")
+    return labels[text if text in labels else matches[0]]

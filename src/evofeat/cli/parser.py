@@ -9,14 +9,16 @@ from typing import Any, NoReturn
 
 from evofeat.cli import apply, export, values
 from evofeat.cli.exits import Exit
-from evofeat.cli.methods import METHODS, add_parameter_flags
+from evofeat.cli.flags import add_parameter_flags
+from evofeat.cli.methods import METHODS
 from evofeat.cli.reading import add_data_arguments
 from evofeat.version import __version__
 
 DEFAULT_FOLDS = 5
+_EXCLUSIVE = (("test", "folds"), ("test", "time"), ("time", "group"))
 
 _COMMANDS = {
-    "construct": ("DATA --target COLUMN", "find formulas that tell the classes apart"),
+    "construct": ("DATA --target COLUMN", "find formulas that predict a class or a number"),
     "select": ("DATA --target COLUMN", "find the columns that matter, alone or together"),
     "redundancy": ("DATA", "find the columns that are functions of the others"),
     "apply": ("MODEL DATA -o FILE", "run a saved model on a table"),
@@ -32,6 +34,8 @@ _EXAMPLES = {
     "construct": [
         "construct sample:breast-cancer",
         "construct loans.csv --target repaid --max-formulas 3 -o model.json",
+        "construct loans.csv --target repaid --formulas 'amount / price' --monotonic-cst income=up",
+        "construct sales.csv --target price --method augment --for-model boosting",
     ],
     "select": ["select sample:wine", "select genes.csv --target sick --group patient -k 20"],
     "redundancy": ["redundancy sample:breast-cancer", "redundancy sales.csv --column total"],
@@ -73,8 +77,13 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     command = commands[args.command]
     if unknown:
         command.error(_about_unknown(unknown[0], command))
-    if getattr(args, "test", None) is not None and args.folds is not None:
-        command.error("--test takes the place of --folds. Give only one of them.")
+    for pair in _EXCLUSIVE:
+        if all(getattr(args, name, None) is not None for name in pair):
+            command.error("--{} takes the place of --{}. Give only one of them.".format(*pair))
+    if getattr(args, "weights_are_counts", None) and args.weight is None:
+        command.error("--weights-are-counts needs the column of counts: --weight COLUMN.")
+    if getattr(args, "method", "") is None:
+        args.method = "augment" if getattr(args, "for_model", None) else "formulas"
     if getattr(args, "folds", 0) is None:
         args.folds = DEFAULT_FOLDS
     args.words = ["evofeat", *words]
@@ -95,7 +104,7 @@ def build_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     parser = _Parser(
         prog="evofeat",
         usage="evofeat COMMAND [options]",
-        description="Short, readable formulas for classification, found by genetic programming."
+        description="Short formulas for classes and numbers, found by genetic programming."
         + _listing("commands", {name: purpose for name, (_, purpose) in _COMMANDS.items()}),
         epilog=_examples("") + "\n\nEach command has its own --help.",
     )
@@ -138,11 +147,26 @@ def _add_fit_arguments(parser: argparse.ArgumentParser, command: str) -> None:
         "--method",
         metavar="NAME",
         choices=METHODS[command],
-        default="formulas",
         help="one of the methods above (default: formulas)",
     )
+    add(
+        "--task",
+        choices=["auto", "classification", "regression"],
+        default="auto",
+        metavar="TASK",
+        help="take the target as classes (classification) or numbers (regression); "
+        "by default its values decide",
+    )
+    add("--weight", metavar="COLUMN", help="weigh the rows by this column, in fits and scores")
     add("-o", "--output", metavar="FILE", help="save the model as JSON, for apply and export")
     add("--report", metavar="FILE", help="write a self-contained HTML page about the result")
+    if command == "construct":
+        add(
+            "--shorten",
+            metavar="N",
+            type=values.whole(1),
+            help="search as usual, then keep and score the model cut to N terms",
+        )
     add_data_arguments(parser)
 
     add = parser.add_argument_group(
@@ -155,13 +179,13 @@ def _add_fit_arguments(parser: argparse.ArgumentParser, command: str) -> None:
         help=f"folds of cross-validation; 0 skips it (default: {DEFAULT_FOLDS})",
     )
     add("--group", metavar="COLUMN", help="keep rows with the same value in the same fold")
+    add("--time", metavar="COLUMN", help="test each fold on rows later than those it trains on")
     add("--test", metavar="FILE", help="score on this table instead of on folds")
     add(
         "--metric",
         metavar="NAME",
-        default="accuracy",
-        help="accuracy (default), balanced_accuracy, f1, roc_auc, neg_log_loss, "
-        "or another scikit-learn scorer",
+        help="accuracy (default), balanced_accuracy, f1, roc_auc or neg_log_loss; for numbers, "
+        "r2 (default), rmse or mae; or another scikit-learn scorer",
     )
     _add_search_arguments(parser, command)
 
@@ -182,8 +206,7 @@ def _add_redundancy_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_search_arguments(parser: argparse.ArgumentParser, command: str) -> None:
-    search = parser.add_argument_group("search", "Each method has its own defaults.")
-    add_parameter_flags(search.add_argument, command)
+    add_parameter_flags(parser, command)
     add = parser.add_argument_group("running").add_argument
     add(
         "--seed",

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from evofeat.cli import reading
 from evofeat.cli.exits import Unfinished
-from evofeat.cli.methods import given_parameters
+from evofeat.cli.flags import given_parameters
 from evofeat.cli.searching import column_options, n_jobs, open_engine
 from evofeat.cli.supervisor import Supervisor
 from evofeat.cli.terminal import Cell, Terminal, styled

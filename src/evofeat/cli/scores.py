@@ -4,6 +4,7 @@ from typing import Any
 
 from evofeat.cli.terminal import Terminal, styled
 from evofeat.evaluation import Evaluation, Scores, wording
+from evofeat.evaluation.results import comparison_table
 
 _VERDICT_STYLES = {"better": "bold green", "worse": "bold yellow", "chance": "bold yellow"}
 
@@ -12,14 +13,12 @@ def show_comparison(terminal: Terminal, evaluation: Evaluation) -> None:
     """The table of scores, and what it comes to."""
     spread = ", mean ± s.d." if len(evaluation.estimators) > 1 else ""
     terminal.heading("Scores on unseen rows", evaluation.protocol + spread)
-    header, *rows = wording.comparison_table(evaluation)
+    (header, *rows), align = comparison_table(evaluation)
     cells = [
         [styled(cell, "bold" if model.uses_estimator else "") for cell in row]
         for model, row in zip(evaluation.models, rows, strict=True)
     ]
-    terminal.table(
-        header, cells, ("l" * wording.n_text_columns(evaluation)).ljust(len(header), "r")
-    )
+    terminal.table(header, cells, align)
     verdict = evaluation.verdict
     terminal.line()
     terminal.line(styled(verdict.headline, _VERDICT_STYLES.get(verdict.outcome, "bold")))
@@ -36,12 +35,28 @@ def show_curve(terminal: Terminal, evaluation: Evaluation) -> None:
     rows = [
         [
             f"{'all ' if point is evaluation.curve[-1] else ''}{point.n_columns:,}",
-            wording.format_scores(point.forest),
-            wording.format_scores(point.logistic),
+            str(point.forest),
+            str(point.logistic),
         ]
         for point in evaluation.curve
     ]
-    terminal.table(["Columns", "Random forest", "Logistic regression"], rows, "rrr")
+    terminal.table(["Columns", "Random forest", evaluation.linear.label], rows, "rrr")
+
+
+def show_sizes(terminal: Terminal, evaluation: Evaluation) -> None:
+    if not evaluation.sizes:
+        return
+    metric = wording.capitalised(wording.metric_label(evaluation.metric))
+    terminal.heading(f"{metric} by number of terms", "on unseen rows; --shorten N keeps N terms")
+    rows = [
+        [
+            "all" if point is evaluation.sizes[-1] else f"{point.n_formulas:,}",
+            str(point.scores),
+            wording.format_size(point.size),
+        ]
+        for point in evaluation.sizes
+    ]
+    terminal.table(["Terms", metric, "Nodes"], rows, "rrr")
 
 
 def evaluation_as_json(evaluation: Evaluation) -> dict[str, Any]:
@@ -62,9 +77,13 @@ def evaluation_as_json(evaluation: Evaluation) -> dict[str, Any]:
             {
                 "n_columns": point.n_columns,
                 "forest": _as_json(point.forest),
-                "logistic": _as_json(point.logistic),
+                evaluation.linear.model: _as_json(point.logistic),
             }
             for point in evaluation.curve
+        ],
+        "sizes": [
+            {"n_formulas": point.n_formulas, "size": point.size, "scores": _as_json(point.scores)}
+            for point in evaluation.sizes
         ],
         "stability": evaluation.stability and evaluation.stability.index,
         "outcome": evaluation.verdict.outcome,

@@ -1,6 +1,7 @@
 """What the commands that search have in common: the table, the engine, cores and the cluster."""
 
 import argparse
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,7 +11,7 @@ import joblib
 
 from evofeat.cli.exits import Unfinished
 from evofeat.cli.startup import loading_libraries
-from evofeat.cli.supervisor import Supervisor
+from evofeat.cli.supervisor import SHORTEST_STEP_SECONDS, Supervisor
 from evofeat.engine import Progress, clock, supervised, warm_up
 from evofeat.reading.dataset import Dataset
 
@@ -69,7 +70,8 @@ def open_engine(supervisor: Supervisor, scheduler: str | None) -> Iterator[Engin
         supervisor.step("Connecting", lambda: cluster.enter_context(connect(scheduler)))
     try:
         with loading_libraries():
-            engine.step("Loading the engine", warm_up)
+            engine.step("Loading the engine", warm_up, grace=math.inf)
+        supervisor.allow(SHORTEST_STEP_SECONDS)
         yield engine
     finally:
         if scheduler is not None:

@@ -24,6 +24,8 @@ Steps = queue.SimpleQueue[Callable[[], None] | None]
 # How long a stopped search has to hand over its best so far. Printing takes the rest of a second.
 GRACE_SECONDS = 0.7
 POLL_SECONDS = 0.02
+# Starting up must not use all of a short limit: reading and searching each get this long.
+SHORTEST_STEP_SECONDS = 1.0
 
 
 class Supervisor:
@@ -33,6 +35,7 @@ class Supervisor:
         self.stop = threading.Event()
         self._terminal = terminal
         self._deadline = started + (math.inf if time_limit is None else time_limit)
+        self.seconds_added = 0.0
         self._interrupted_at = math.inf
         self._compiling_seconds: Callable[[], float] | None = None
         self._is_compiling = self._said_compiling = False
@@ -60,6 +63,14 @@ class Supervisor:
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
 
+    def allow(self, seconds: float) -> None:
+        """Move the time limit back, if need be, so that the next step has this long."""
+        shortfall = max(seconds - self.seconds_left, 0.0)
+        self._deadline += shortfall
+        self.seconds_added += shortfall
+        if not self.interrupted:
+            self.stop.clear()
+
     def why_stopped(self, was_hurried: bool) -> str | None:
         """The `stopped` key of the JSON output."""
         if self.interrupted:
@@ -78,19 +89,21 @@ class Supervisor:
         share_done: Callable[[], float | None] = lambda: None,
         grace: float | None = None,
     ) -> Result:
-        """The result of `work`. Raises `Unfinished` if it runs `grace` seconds past a stop.
+        """The result of `work`. Raises `Unfinished` if it runs `grace` seconds past the limit.
 
-        A negative `grace` gives up that long before the time limit, to leave time for later steps.
+        A negative `grace` gives up that long before the limit, to leave time for later steps.
+        After Ctrl-C no step has more than `GRACE_SECONDS`.
         """
         grace = GRACE_SECONDS if grace is None else grace
         future: Future[Result] = Future()
         self._steps.put(lambda: _settle(future, work))
         with progress_bar(self._terminal.err) as draw:
             while not wait([future], POLL_SECONDS).done:
-                overdue = time.monotonic() - min(self.deadline, self._interrupted_at)
-                if overdue >= 0:
+                now = time.monotonic()
+                overdue, ignored = now - self.deadline, now - self._interrupted_at
+                if max(overdue, ignored) >= 0:
                     self.stop.set()
-                if overdue >= grace:
+                if overdue >= grace or ignored >= min(grace, GRACE_SECONDS):
                     # Later steps must not queue up behind the abandoned one.
                     self._steps.put(None)
                     self._steps = _start_worker()
@@ -101,6 +114,12 @@ class Supervisor:
                 else:
                     draw(label, share_done())
         return future.result()
+
+    def load(self, label: str, work: Callable[[], Result]) -> Result:
+        """A step that loads code. The time limit waits for it, and leaves the next a moment."""
+        result = self.step(label, work, grace=math.inf)
+        self.allow(SHORTEST_STEP_SECONDS)
+        return result
 
     def _announce_compiling(self) -> None:
         if self._is_compiling and not self._said_compiling:

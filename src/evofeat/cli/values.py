@@ -1,5 +1,6 @@
 """The types of the flags' values. Each refuses a bad value before anything is read."""
 
+import csv
 import math
 from argparse import ArgumentTypeError
 from collections.abc import Callable
@@ -9,6 +10,7 @@ Number = TypeVar("Number", int, float)
 
 # People write an operator as they see it in a formula; `functions=` takes its name.
 _OPERATOR_NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^2": "square", "slog": "log"}
+_DIRECTIONS = {"up": 1, "1": 1, "+1": 1, "+": 1, "down": -1, "-1": -1, "-": -1}
 
 
 def whole(low: int, high: float = math.inf) -> Callable[[str], int]:
@@ -32,8 +34,44 @@ def share(text: str) -> float:
     return _parsed(text, float, lambda n: 0 <= n <= 1, "a number from 0 to 1")
 
 
-def operators(text: str) -> tuple[str, ...]:
+def probability(text: str) -> float:
+    return _parsed(text, float, lambda n: 0 < n < 1, "a probability between 0 and 1")
+
+
+def units(text: str) -> list[tuple[str, str]]:
+    return _settings(text, "weight=kg")
+
+
+def directions(text: str) -> list[tuple[str, int]]:
+    pairs = _settings(text, "income=down")
+    for column, word in pairs:
+        if word.lower() not in _DIRECTIONS:
+            raise ArgumentTypeError(f"{column!r} must go up (or 1) or down (or -1), not {word!r}")
+    return [(column, _DIRECTIONS[word.lower()]) for column, word in pairs]
+
+
+def names(text: str) -> list[str]:
+    """Separated by commas; a name that has one goes in double quotes."""
+    try:
+        return next(csv.reader([text], skipinitialspace=True))
+    except csv.Error:
+        raise ArgumentTypeError(f"must be one line, not {text!r}") from None
+
+
+def _settings(text: str, example: str) -> list[tuple[str, str]]:
+    pairs = []
+    for entry in names(text):
+        column, _, value = (part.strip() for part in entry.rpartition("="))
+        if not column or not value:
+            raise ArgumentTypeError(f"each entry must be like {example}, not {entry!r}")
+        pairs.append((column, value))
+    return pairs
+
+
+def operators(text: str) -> tuple[str, ...] | str:
     words = text.lower().replace(",", " ").split()
+    if words == ["scientific"]:
+        return "scientific"
     return tuple(dict.fromkeys(_OPERATOR_NAMES.get(word, word) for word in words))
 
 

@@ -5,8 +5,10 @@ from evofeat.evaluation.recurrence import recurrence
 from evofeat.evaluation.results import (
     CurvePoint,
     Evaluation,
+    HeldOut,
     ModelScore,
     Scores,
+    SizePoint,
     Stability,
     Verdict,
 )
@@ -14,8 +16,10 @@ from evofeat.evaluation.results import (
 __all__ = [
     "CurvePoint",
     "Evaluation",
+    "HeldOut",
     "ModelScore",
     "Scores",
+    "SizePoint",
     "Stability",
     "Verdict",
     "evaluate",

@@ -1,24 +1,28 @@
-"""The ordinary models that an estimator is compared with, at scikit-learn's defaults."""
+"""The ordinary models that an estimator is compared with. None of them is tuned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn import dummy, ensemble, linear_model, tree
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import ThreadpoolController
 
-from evofeat.evaluation.results import ModelName
+from evofeat.evaluation.contenders import ModelName
+from evofeat.evaluation.labelled import Labelled
 
 N_TREES = 100
+SMALL_TREE_DEPTH = 4
 
 # Past these sizes the baselines would take far longer than the search that they judge.
 MAX_TRAINING_ROWS = 50_000
 MAX_ROWS_PER_TREE = 20_000
+# Boosting grows a tree for each class in every round, and each tree looks at every column.
+MAX_BOOSTED_INPUTS = 2_000
 
 # Trees work in float32, and take values less than 1e-7 apart for equal.
 _LARGEST = 2.0**100
@@ -64,16 +68,25 @@ def _shifted(matrix: Any, shifts: np.ndarray) -> Any:
         return np.clip(np.ldexp(matrix, shifts), -_LARGEST, _LARGEST)
 
 
-def training_sample(y: np.ndarray, seed: int | None) -> np.ndarray | None:
-    """The rows that the baselines learn from, every class keeping its share; None for all."""
-    if len(y) <= MAX_TRAINING_ROWS:
-        return None
+def training_sample(train: Labelled, seed: int | None) -> Labelled:
+    """The rows that the baselines learn from, every class keeping its share.
+
+    Counts are spelt out as rows, because a tree's leaves and a forest's draws count rows.
+    """
     rng = np.random.default_rng(seed)
-    codes = np.unique(y, return_inverse=True)[1]
-    by_class = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    share = MAX_TRAINING_ROWS / len(y)
+    share = min(MAX_TRAINING_ROWS / train.n_rows, 1)
+    if train.is_counted and train.weights is not None:
+        repeats = np.floor(share * train.weights + rng.random(len(train.y))).astype(int)
+        firsts = np.unique(train.strata, return_index=True)[1]
+        repeats[firsts] = repeats[firsts].clip(min=1)
+        rows = np.repeat(np.arange(len(train.y)), repeats)
+        return replace(train.take(rows), weights=None, is_counted=False)
+    if share == 1:
+        return train
+    strata = train.strata
+    by_class = np.split(np.argsort(strata, kind="stable"), np.cumsum(np.bincount(strata))[:-1])
     picked = [rng.permutation(rows)[: int(np.ceil(share * len(rows)))] for rows in by_class]
-    return np.sort(np.concatenate(picked))
+    return train.take(np.sort(np.concatenate(picked)))
 
 
 def size_note(n_training_rows: int) -> str | None:
@@ -88,29 +101,86 @@ def size_note(n_training_rows: int) -> str | None:
     return f"To save time, {' and '.join(savings)}; with more rows they might score higher."
 
 
-def fit_baseline(name: ModelName, X: Any, y: np.ndarray, seed: int | None, n_jobs: int) -> Any:
-    """With no columns at all, every baseline predicts the class shares."""
-    if name == "majority" or X.shape[1] == 0:
-        return DummyClassifier().fit(X, y)
-    if name == "tree":
-        return DecisionTreeClassifier(random_state=seed).fit(X, y)
+def is_too_wide(name: ModelName, inputs: Inputs, train: Labelled) -> bool:
+    return name == "boosting" and inputs.train.shape[1] * train.loss.n_scores > MAX_BOOSTED_INPUTS
+
+
+def suited(name: ModelName, inputs: Inputs) -> Inputs:
+    """Boosting takes no sparse matrix."""
+    if name == "boosting" and sparse.issparse(inputs.train):
+        return Inputs(inputs.train.toarray(), inputs.test.toarray())
+    return inputs
+
+
+def fit_baseline(name: ModelName, X: Any, train: Labelled, seed: int | None, n_jobs: int) -> Any:
+    """Fit ``X`` to the outcome of ``train``. With no columns, every baseline is a constant."""
+    learner = _learner(name if X.shape[1] else "mean", train, seed, n_jobs)
+    is_linear = name in ("logistic", "ridge") and X.shape[1] > 0
+    scaler = StandardScaler(with_mean=not sparse.issparse(X)) if is_linear else None
+    model = Pipeline([("scaler", scaler), ("learner", learner)])
+    if train.is_numeric:
+        # Trees take a small enough variance for none, and boosting's gradients are float32.
+        unit = np.abs(train.y).max() or 1.0
+        model = TransformedTargetRegressor(
+            model, func=lambda y: y / unit, inverse_func=lambda y: y * unit, check_inverse=False
+        )
+    weights = None if train.weights is None else train.weights / train.weights.mean()
+    model.fit(X, train.y, learner__sample_weight=weights)
+    if name == "forest" and X.shape[1]:
+        # Threads would add up the votes in any order, and so break ties differently each time.
+        _learner_in(model).set_params(n_jobs=1)
+    return model
+
+
+def _learner(name: ModelName, train: Labelled, seed: int | None, n_jobs: int) -> Any:
+    is_numeric = train.is_numeric
+    if name in ("majority", "mean"):
+        return dummy.DummyRegressor() if is_numeric else dummy.DummyClassifier()
     if name == "logistic":
-        scaler = StandardScaler(with_mean=not sparse.issparse(X))
-        return make_pipeline(scaler, LogisticRegression(max_iter=1000)).fit(X, y)
-    max_samples = MAX_ROWS_PER_TREE if len(y) > MAX_ROWS_PER_TREE else None
-    forest = RandomForestClassifier(
-        N_TREES, max_samples=max_samples, random_state=seed, n_jobs=n_jobs
-    )
-    # Threads would add up the votes in any order, and so break ties differently each time.
-    return forest.fit(X, y).set_params(n_jobs=1)
+        return linear_model.LogisticRegression(max_iter=1000)
+    if name == "ridge":
+        return linear_model.Ridge()
+    if name in ("tree", "small_tree"):
+        grow = tree.DecisionTreeRegressor if is_numeric else tree.DecisionTreeClassifier
+        return grow(max_depth=SMALL_TREE_DEPTH if name == "small_tree" else None, random_state=seed)
+    if name == "boosting":
+        if is_numeric:
+            boost = ensemble.HistGradientBoostingRegressor
+        else:
+            boost = ensemble.HistGradientBoostingClassifier
+        # Early stopping, which tall tables get, sets aside some rows of every class.
+        stopping = "auto" if np.bincount(train.strata).min() > 1 else False
+        return boost(train.loss.name, max_iter=N_TREES, early_stopping=stopping, random_state=seed)
+    max_samples = MAX_ROWS_PER_TREE if len(train.y) > MAX_ROWS_PER_TREE else None
+    options = {"max_samples": max_samples, "random_state": seed, "n_jobs": n_jobs}
+    if is_numeric:
+        # Breiman's third of the columns: trying them all takes three times as long.
+        return ensemble.RandomForestRegressor(N_TREES, max_features=1 / 3, **options)
+    return ensemble.RandomForestClassifier(N_TREES, **options)
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def threads(n_jobs: int) -> Any:
+    """A context in which boosting keeps to ``n_jobs``; left alone it takes every core."""
+    return _pools().select(user_api="openmp").limit(limits=n_jobs)
+
+
+def _learner_in(model: Any) -> Any:
+    pipeline = getattr(model, "regressor_", model)
+    return pipeline[-1] if isinstance(pipeline, Pipeline) else model
 
 
 def count_nodes(model: Any) -> int | None:
     """The nodes of a tree, of a forest, or of a model's distinct formulas."""
-    if isinstance(model, DecisionTreeClassifier):
+    model = _learner_in(model)
+    if hasattr(model, "tree_"):
         return int(model.tree_.node_count)
-    if isinstance(model, RandomForestClassifier):
-        return sum(tree.tree_.node_count for tree in model.estimators_)
+    if isinstance(model, ensemble.RandomForestClassifier | ensemble.RandomForestRegressor):
+        return sum(each.tree_.node_count for each in model.estimators_)
     if hasattr(model, "formulas_"):
         return sum(formula.size for formula in set(model.formulas_))
     return None

@@ -2,24 +2,28 @@
 
 import contextvars
 import threading
-import time
 import warnings
 from contextlib import suppress
 from numbers import Integral
+from time import monotonic
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import has_fit_parameter
 
 from evofeat.engine import supervised
 from evofeat.errors import NothingFoundWarning
-from evofeat.evaluation.fold import FoldResult, FoldScorer, Scoring
+from evofeat.evaluation.contenders import Lineup, kind_of
+from evofeat.evaluation.fold import FoldResult, FoldScorer, Scoring, table_for
+from evofeat.evaluation.labelled import Labelled, labelled_for
 from evofeat.evaluation.metrics import choose_metrics
-from evofeat.evaluation.results import Evaluation, Kind
-from evofeat.evaluation.splits import Labelled, Plan, labelled, plan_folds
+from evofeat.evaluation.results import Evaluation
+from evofeat.evaluation.splits import Plan, plan_folds
 from evofeat.evaluation.summary import summarise
+from evofeat.methods.base import BaseSearch
 from evofeat.methods.base.blas import single_threaded_blas
 
 # Of the time left for a fold, the part that its search may take. The baselines need the rest.
@@ -28,9 +32,18 @@ SMALLEST_SEARCH_SHARE = 0.3
 
 
 def evaluate(
-    estimator: Any, X: Any, y: Any, *, cv: Any = 5, groups: Any = None, scoring: Any = "accuracy"
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = 5,
+    groups: Any = None,
+    scoring: Any = None,
+    sample_weight: Any = None,
+    time: Any = None,
+    task: str = "auto",
 ) -> Evaluation:
-    """Compare a classifier, transformer or selector with ordinary models, on unseen rows.
+    """Compare a model, transformer or selector with ordinary models, on unseen rows.
 
     A copy of the estimator is fitted inside each fold, and so are the baselines and the filling
     of gaps. Print the result for a table and a verdict.
@@ -41,18 +54,26 @@ def evaluate(
         Its ``n_jobs`` also spreads the folds over threads. Its ``random_state``, if a number,
         also seeds the folds and the baselines; otherwise their seed is 0.
     X, y
-        The table, of any kind that the estimators take, and the class of each row.
+        The table, of any kind that the estimators take, and the class or number of each row.
     cv
-        A number of shuffled, stratified folds; a scikit-learn splitter; or pairs of arrays of
-        training and test row positions.
+        A number of shuffled folds, in which the copies of a row stay together; a scikit-learn
+        splitter; or pairs of arrays of training and test row positions.
     groups
         A group for each row, such as the patient. No group is split between training and test.
     scoring
         The name of a scikit-learn scorer, or a function ``(model, X, y) -> float`` for which
-        higher is better. Balanced accuracy is added if the classes are uneven.
+        higher is better. None is accuracy for classes and r² for numbers.
+    sample_weight
+        Weighs the rows in every fit and every score.
+    time
+        A date or number for each row. Each fold then trains on the rows before its test rows.
+    task
+        "classification" or "regression", where the estimator leaves it open.
     """
     kind_of(estimator)
-    plan = plan_folds(labelled(X, y), cv, groups, seed_of(estimator))
+    whole = labelled_for(estimator, X, y, sample_weight, task)
+    table = table_for(estimator, whole.X)
+    plan = plan_folds(whole, cv, groups, seed_of(estimator), time=time, table=table)
     comparison = Comparison(estimator, plan, scoring)
     comparison.run()
     evaluation = comparison.result()
@@ -60,17 +81,10 @@ def evaluate(
     return evaluation
 
 
-def kind_of(estimator: Any) -> Kind:
-    if isinstance(estimator, type):
-        raise ValueError(f"Pass an estimator, not its class: {estimator.__name__}().")
-    if hasattr(estimator, "get_support"):
-        return "selector"
-    if hasattr(estimator, "predict") and is_classifier(estimator):
-        return "classifier"
-    if hasattr(estimator, "transform") and hasattr(estimator, "fit"):
-        return "transformer"
-    raise ValueError(
-        f"evaluate needs a classifier, a transformer or a selector, got {type(estimator).__name__}."
+def fit_to(estimator: Any, train: Labelled) -> Any:
+    takes_weights = train.weights is not None and has_fit_parameter(estimator, "sample_weight")
+    return estimator.fit(
+        train.X, train.y, **{"sample_weight": train.weights} if takes_weights else {}
     )
 
 
@@ -91,10 +105,17 @@ class _Abandoned(Exception):
 class Comparison:
     """An evaluation in progress. Another thread may ask for the `result` so far at any time."""
 
-    def __init__(self, estimator: Any, plan: Plan, scoring: Any) -> None:
-        self._estimator, self._plan = estimator, plan
-        self._kind = kind_of(estimator)
-        self._metrics = choose_metrics(scoring, plan.data.y)
+    def __init__(
+        self, estimator: Any, plan: Plan, scoring: Any, shorten_to: int | None = None
+    ) -> None:
+        """With `shorten_to`, each fold's model is cut to that many terms before it is scored."""
+        self._estimator, self._plan, self._shorten_to = clone(estimator), plan, shorten_to
+        if isinstance(estimator, BaseSearch) and hasattr(estimator, "task"):
+            # Left to itself, a fold could read its fewer rows in the other way.
+            task = "regression" if plan.whole.is_numeric else "classification"
+            self._estimator.set_params(task=task)
+        self._lineup = Lineup.of(estimator, plan.whole.loss)
+        self._metrics = choose_metrics(scoring, plan.whole)
         self._finished: dict[int, FoldResult] = {}
         self._hurried: set[int] = set()
         self._scoring_seconds: list[float] = []
@@ -133,9 +154,11 @@ class Comparison:
             with suppress(_Abandoned):
                 self._checkpoint()
                 split = self._plan.splits[number]
-                train = split.train()
+                train = split.train.load()
                 estimator = fitted or self._fit(number, train, n_jobs_each, longest_search)
-                self._finished[number] = self._score(estimator, train, split.test(), n_jobs_each)
+                self._finished[number] = self._score(
+                    estimator, train, split.test.load(), n_jobs_each
+                )
 
         with warnings.catch_warnings(), single_threaded_blas():
             warnings.simplefilter("ignore", ConvergenceWarning)
@@ -157,7 +180,7 @@ class Comparison:
             return None
         n_hurried = len(finished.keys() & self._hurried.copy())
         folds = list(finished.values())
-        return summarise(self._kind, self._plan, tuple(self._metrics), folds, n_hurried)
+        return summarise(self._lineup, self._plan, tuple(self._metrics), folds, n_hurried)
 
     def _share_cores(self) -> tuple[int, int | None]:
         """How many folds to run at once, and the `n_jobs` inside each (None: the user's own)."""
@@ -176,18 +199,18 @@ class Comparison:
 
         deadline = self._search_deadline(self.n_folds - number, longest_search)
         with supervised(stop=self._stop, deadline=deadline):
-            estimator.fit(train.X, train.y)
-        if deadline is not None and time.monotonic() >= deadline:
+            fit_to(estimator, train)
+        if deadline is not None and monotonic() >= deadline:
             self._hurried.add(number)
-        return estimator
+        return estimator if self._shorten_to is None else estimator.shortened(self._shorten_to)
 
     def _score(
         self, estimator: Any, train: Labelled, test: Labelled, n_jobs: int | None
     ) -> FoldResult:
         self._checkpoint()
-        started = time.monotonic()
+        started = monotonic()
         scoring = Scoring(
-            self._kind,
+            self._lineup,
             self._metrics,
             seed=seed_of(self._estimator),
             n_jobs=n_jobs or 1,
@@ -195,13 +218,13 @@ class Comparison:
             checkpoint=self._checkpoint,
         )
         result = FoldScorer(estimator, train, test, scoring).result()
-        self._scoring_seconds.append(time.monotonic() - started)
+        self._scoring_seconds.append(monotonic() - started)
         return result
 
     def _search_deadline(self, n_folds_left: int, longest_search: float) -> float | None:
         if self._deadline is None:
             return None
-        now = time.monotonic()
+        now = monotonic()
         each = (self._deadline - now) / n_folds_left
         if self._scoring_seconds:
             seconds = max(each - 1.25 * max(self._scoring_seconds), SMALLEST_SEARCH_SHARE * each)
@@ -210,6 +233,6 @@ class Comparison:
         return now + min(seconds, longest_search)
 
     def _checkpoint(self) -> None:
-        late = self._deadline is not None and time.monotonic() >= self._deadline
+        late = self._deadline is not None and monotonic() >= self._deadline
         if late or self._stop.is_set():
             raise _Abandoned

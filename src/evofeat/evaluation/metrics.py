@@ -1,14 +1,18 @@
-"""Scoring a fitted classifier, even on a fold that lacks some of the classes."""
+"""Scoring a fitted model, even on a fold that lacks some of the classes."""
 
 import difflib
+import inspect
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sklearn import metrics as sk
-from sklearn.dummy import DummyClassifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from evofeat.evaluation.labelled import Labelled
 
 # The classes are uneven when the largest has this many times the rows of the smallest.
 UNEVEN_RATIO = 1.5
@@ -17,11 +21,17 @@ UNEVEN_RATIO = 1.5
 class Predictions:
     """A model's answers on some test rows, each kind computed once, when first needed."""
 
-    def __init__(self, model: Any, X: Any, y: np.ndarray, classes: np.ndarray) -> None:
-        self.model, self.X, self.y, self.classes = model, X, y, classes
+    def __init__(self, model: Any, test: Labelled, classes: np.ndarray) -> None:
+        """``test.X`` is what this model takes, and ``classes`` are those of the training rows."""
+        self.model, self.test, self.classes = model, test, classes
+        self.X, self.y = test.X, test.y
+        self.weights = np.ones(len(test.y)) if test.weights is None else test.weights
+
+    def mean(self, values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> float:
+        return float(np.average(values[rows], weights=self.weights[rows]))
 
     @cached_property
-    def labels(self) -> np.ndarray:
+    def predicted(self) -> np.ndarray:
         return np.asarray(self.model.predict(self.X))
 
     @cached_property
@@ -41,35 +51,51 @@ Metric = Callable[[Predictions], float]
 
 
 def _accuracy(found: Predictions) -> float:
-    return float(np.mean(found.labels == found.y))
+    return found.mean(found.predicted == found.y)
 
 
 def _balanced_accuracy(found: Predictions) -> float:
-    return float(np.mean([np.mean(found.labels[found.y == c] == c) for c in found.present]))
+    return float(np.mean([found.mean(found.predicted == c, found.y == c) for c in found.present]))
 
 
 def _roc_auc(found: Predictions) -> float:
     """The mean over the classes present of each one's area against the rest."""
     if len(found.present) < 2:
         return float("nan")
-    areas = [sk.roc_auc_score(found.y == c, found.probabilities[c]) for c in found.present]
+    areas = [
+        sk.roc_auc_score(found.y == c, found.probabilities[c], sample_weight=found.weights)
+        for c in found.present
+    ]
     return float(np.mean(areas))
 
 
 def _neg_log_loss(found: Predictions) -> float:
-    of_truth = np.concatenate([found.probabilities[c][found.y == c] for c in found.present])
-    return float(np.log(np.maximum(of_truth, np.finfo(float).eps)).mean())
+    of_truth = np.zeros(len(found.y))
+    for c in found.present:
+        np.copyto(of_truth, found.probabilities[c], where=found.y == c)
+    return found.mean(np.log(np.maximum(of_truth, np.finfo(float).eps)))
 
 
 def _f1(found: Predictions) -> float:
     """Of the second of two classes, whatever it is called; otherwise the mean over the classes."""
     scored = found.classes[1:] if len(found.classes) == 2 else found.present
-    each = [sk.f1_score(found.y == c, found.labels == c, zero_division=0) for c in scored]
+    options = {"zero_division": 0, "sample_weight": found.weights}
+    each = [sk.f1_score(found.y == c, found.predicted == c, **options) for c in scored]
     return float(np.mean(each))
 
 
+@np.errstate(over="ignore")
+def _r2(found: Predictions) -> float:
+    if found.y.min() == found.y.max():
+        return float("nan")
+    deviations = found.y - found.mean(found.y)
+    unit = np.abs(deviations).max()  # So that the squares stay in range.
+    misses = (found.y - found.predicted) / unit
+    return 1 - found.mean(misses**2) / found.mean((deviations / unit) ** 2)
+
+
 # scikit-learn's scorers of these names refuse text labels, many classes, or a missing class.
-_OWN: dict[str, Metric] = {
+_FOR_CLASSES: dict[str, Metric] = {
     "accuracy": _accuracy,
     "balanced_accuracy": _balanced_accuracy,
     "f1": _f1,
@@ -77,23 +103,42 @@ _OWN: dict[str, Metric] = {
     "roc_auc": _roc_auc,
     "roc_auc_ovr": _roc_auc,
 }
-_ALIASES = {"log_loss": "neg_log_loss", "auc": "roc_auc"}
+_OWN = {**_FOR_CLASSES, "r2": _r2}
+_ALIASES = {
+    "log_loss": "neg_log_loss",
+    "auc": "roc_auc",
+    "mae": "neg_mean_absolute_error",
+    "mse": "neg_mean_squared_error",
+    "rmse": "neg_root_mean_squared_error",
+}
+_ADVICE = {
+    False: "accuracy, balanced_accuracy, f1, roc_auc, neg_log_loss",
+    True: "r2, rmse, mae",
+}
 
 
-def choose_metrics(scoring: Any, y: np.ndarray) -> dict[str, Metric]:
+def choose_metrics(scoring: Any, whole: Labelled) -> dict[str, Metric]:
     """The metric asked for, then balanced accuracy if the classes are uneven."""
-    name, metric = _look_up("accuracy" if scoring is None else scoring)
-    if isinstance(scoring, str) and name not in _OWN:
-        _check_suits_labels(name, metric, y)
+    default = "r2" if whole.is_numeric else "accuracy"
+    name, metric = _look_up(default if scoring is None else scoring, whole)
+    if whole.is_numeric and name in _FOR_CLASSES and isinstance(scoring, str):
+        raise ValueError(
+            f"The metric {name!r} is for classes, but the target is taken as numbers. "
+            f"Use {_ADVICE[True]}, or take the target as classes."
+        )
+    if isinstance(scoring, str) and name not in _FOR_CLASSES:
+        _check_suits(name, metric, whole)
     chosen = {name: metric}
-    counts = np.unique(y, return_counts=True)[1]
+    counts = np.bincount(whole.strata, whole.weights)
     if counts.max() >= UNEVEN_RATIO * counts.min():
         chosen.setdefault("balanced_accuracy", _balanced_accuracy)
     return chosen
 
 
-def _look_up(scoring: Any) -> tuple[str, Metric]:
+def _look_up(scoring: Any, whole: Labelled) -> tuple[str, Metric]:
     if callable(scoring):
+        if whole.weights is not None and not _takes_weights(scoring):
+            raise ValueError("With weights, a scoring function must take sample_weight. Add it.")
         name = getattr(scoring, "__name__", "")
         return name if name.isidentifier() else "score", _from_scorer(scoring)
     if not isinstance(scoring, str):
@@ -107,25 +152,38 @@ def _look_up(scoring: Any) -> tuple[str, Metric]:
     nearest = difflib.get_close_matches(name, sk.get_scorer_names(), n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     raise ValueError(
-        f"There is no metric {scoring!r}.{hint} Use accuracy, balanced_accuracy, f1, roc_auc, "
-        "neg_log_loss, or the name of another scikit-learn scorer."
+        f"There is no metric {scoring!r}.{hint} Use {_ADVICE[whole.is_numeric]}, "
+        "or the name of another scikit-learn scorer."
     )
 
 
+def _takes_weights(scorer: Callable[..., float]) -> bool:
+    parameters = inspect.signature(scorer).parameters.values()
+    return any(each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in parameters)
+
+
 def _from_scorer(scorer: Callable[..., float]) -> Metric:
-    return lambda found: float(scorer(found.model, found.X, found.y))
+    def metric(found: Predictions) -> float:
+        weights = {} if found.test.weights is None else {"sample_weight": found.weights}
+        return float(scorer(found.model, found.X, found.y, **weights))
+
+    return metric
 
 
-def _check_suits_labels(name: str, metric: Metric, y: np.ndarray) -> None:
+def _check_suits(name: str, metric: Metric, whole: Labelled) -> None:
     """Try the metric now, rather than fail after the first search."""
-    classes = np.unique(y)
-    labels = np.tile(classes, 2)
-    blank = np.zeros((len(labels), 1))
-    guesser = DummyClassifier(strategy="uniform", random_state=0).fit(blank, labels)
+    if whole.is_numeric:
+        values, guesser = np.array([whole.y.min(), whole.y.max()]), DummyRegressor()
+    else:
+        values, guesser = np.unique(whole.y), DummyClassifier(strategy="uniform", random_state=0)
+    y = np.tile(values, 2)
+    weights = None if whole.weights is None else np.ones(len(y))
+    trial = replace(whole, X=np.zeros((len(y), 1)), y=y, weights=weights)
     try:
         with warnings.catch_warnings(action="ignore"):
-            metric(Predictions(guesser, blank, labels, classes))
-    except (ValueError, TypeError) as error:
+            metric(Predictions(guesser.fit(trial.X, y), trial, values))
+    except (ValueError, TypeError, AttributeError) as error:
+        outcome = "numbers" if whole.is_numeric else "classes"
         raise ValueError(
-            f"The metric {name!r} cannot score these classes; choose another. {error}"
+            f"The metric {name!r} cannot score these {outcome}; choose another. {error}"
         ) from error

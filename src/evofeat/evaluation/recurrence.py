@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evofeat.evaluation.splits import pickable, take_rows
+from evofeat.evaluation.labelled import pickable, take_rows
 from evofeat.methods.model import model_of
 from evofeat.table import Table
 

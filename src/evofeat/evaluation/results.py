@@ -1,23 +1,16 @@
 """What an evaluation found, as plain records. Scores are higher-is-better throughout."""
 
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-Kind = Literal["classifier", "transformer", "selector"]
-ModelName = Literal["majority", "tree", "logistic", "forest", "estimator"]
-Features = Literal["original", "new", "selected"]
-Outcome = Literal["better", "same", "worse", "chance", "unknown"]
+from evofeat.evaluation.contenders import Contender, Features, Kind, ModelName
+from evofeat.evaluation.wording import capitalised, format_score, format_size, metric_label
 
-MODEL_LABELS: dict[ModelName, str] = {
-    "majority": "Majority class",
-    "tree": "Decision tree",
-    "logistic": "Logistic regression",
-    "forest": "Random forest",
-    "estimator": "Formulas",
-}
+Outcome = Literal["better", "same", "worse", "chance", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +30,10 @@ class Scores:
         defined = self._defined()
         return float(defined.std(ddof=1)) if len(defined) > 1 else None
 
+    def __str__(self) -> str:
+        mean = format_score(self.mean)
+        return mean if self.std is None else f"{mean} ± {format_score(self.std, like=self.mean)}"
+
     def _defined(self) -> np.ndarray:
         folds = np.array(self.folds, dtype=float)
         return folds[np.isfinite(folds)]
@@ -51,7 +48,7 @@ class ModelScore:
     label: str
     """The model's name for people, such as "Decision tree"."""
     features_label: str
-    """Such as "original columns" or "columns + formulas"; empty for the majority class."""
+    """Such as "original columns" or "columns + formulas"; empty if it says nothing."""
     scores: Mapping[str, Scores]
     """By metric, in the order of `Evaluation.metrics`."""
     size: float | None
@@ -60,7 +57,7 @@ class ModelScore:
     @property
     def uses_estimator(self) -> bool:
         """Whether this row shows the estimator at work, rather than a baseline."""
-        return self.model == "estimator" or self.features != "original"
+        return Contender(self.model, self.features).uses_estimator
 
 
 @dataclass(frozen=True)
@@ -70,6 +67,27 @@ class CurvePoint:
     n_columns: int
     forest: Scores
     logistic: Scores
+    """Of ridge regression, if the outcome is a number."""
+
+
+@dataclass(frozen=True)
+class SizePoint:
+    """The main metric when each fold's model is shortened to at most `n_formulas` terms."""
+
+    n_formulas: int
+    scores: Scores
+    size: float
+    """Mean number of nodes."""
+
+
+class HeldOut(NamedTuple):
+    """What the estimator said of test rows, pooled over the folds."""
+
+    y: np.ndarray
+    predicted: np.ndarray
+    weights: np.ndarray
+    probabilities: Mapping[Any, np.ndarray]
+    """By class; empty for numbers, and for a classifier that gives none."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +107,7 @@ class Verdict:
     """The comparison in plain words. A gap within the spread of the folds counts as none."""
 
     outcome: Outcome
-    """Against the baselines; "chance" is no better than the majority class."""
+    """Against the baselines; "chance" is no better than a constant."""
     headline: str
     detail: str
 
@@ -107,7 +125,7 @@ class Evaluation:
     metrics: tuple[str, ...]
     """The metric asked for, then balanced accuracy if the classes are uneven."""
     models: tuple[ModelScore, ...]
-    """In the order to show them, the majority class first."""
+    """In the order to show them, the constant prediction first."""
     verdict: Verdict
     n_folds: int
     """The number planned; `estimators` is shorter if the evaluation was cut short."""
@@ -119,6 +137,10 @@ class Evaluation:
     """For selectors; the last point is all the columns."""
     stability: Stability | None = None
     """For selectors, given two folds or more."""
+    sizes: tuple[SizePoint, ...] = ()
+    """For models that can be shortened; the last point is the whole model."""
+    held_out: HeldOut | None = None
+    """For classifiers and regressors."""
 
     @property
     def metric(self) -> str:
@@ -128,7 +150,33 @@ class Evaluation:
     def complete(self) -> bool:
         return len(self.estimators) == self.n_folds
 
-    def __repr__(self) -> str:
-        from evofeat.evaluation.wording import as_text
+    @property
+    def linear(self) -> ModelScore:
+        """Logistic or ridge regression, on the original columns."""
+        return next(row for row in self.models if row.model in ("logistic", "ridge"))
 
-        return as_text(self)
+    def __repr__(self) -> str:
+        table, align = comparison_table(self)
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        lines = [
+            "  ".join(
+                cell.ljust(width) if side == "l" else cell.rjust(width)
+                for cell, width, side in zip(row, widths, align, strict=True)
+            ).rstrip()
+            for row in table
+        ]
+        prose = [textwrap.fill(text, 79) for text in (str(self.verdict), *self.notes)]
+        return "\n".join([capitalised(self.protocol), "", *lines, "", *prose])
+
+
+def comparison_table(evaluation: Evaluation) -> tuple[list[list[str]], str]:
+    """A header and a row for each model, and the side, "l" or "r", of each column."""
+    metrics = [capitalised(metric_label(metric)) for metric in evaluation.metrics]
+    table = [["Model", "Input", *metrics, "Nodes"]] + [
+        [row.label, row.features_label, *map(str, row.scores.values()), format_size(row.size)]
+        for row in evaluation.models
+    ]
+    numbers = "r" * (len(metrics) + 1)
+    if any(row.features_label for row in evaluation.models):
+        return table, "ll" + numbers
+    return [[row[0], *row[2:]] for row in table], "l" + numbers

@@ -1,7 +1,5 @@
-"""Which rows train and which rows test."""
+"""The folds of an evaluation: what each trains and tests on, and what a reader must know."""
 
-import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -9,97 +7,178 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+from scipy.sparse.csgraph import connected_components
 
-from evofeat.methods.labels import encode_labels
-from evofeat.table import open_source
-
-Rows = np.ndarray
+from evofeat.evaluation import folding
+from evofeat.evaluation.labelled import Labelled, Rows, dealt_counts
+from evofeat.evaluation.repeats import are_coincidences, fingerprints
+from evofeat.evaluation.wording import counted, listed
+from evofeat.methods.losses import FloatArray
+from evofeat.table import Table
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """A table of any supported type, with one label for each row."""
+class Part:
+    """Some of a table's rows. They are copied only when asked for, so folds cost no memory."""
 
-    X: Any
-    y: np.ndarray
+    whole: Labelled
+    rows: Rows | None = None
+    counts: FloatArray | None = None
+    """In place of ``rows``: how much of each row's count is in this part."""
 
-    def take(self, rows: Rows | None) -> "Labelled":
-        return self if rows is None else Labelled(take_rows(self.X, rows), self.y[rows])
+    def load(self) -> Labelled:
+        part = self.whole if self.rows is None else self.whole.take(self.rows)
+        return part.weighted(part.weights if self.counts is None else self.counts)
+
+    @property
+    def positions(self) -> Rows:
+        """Of the rows that ``load`` gives."""
+        rows = np.arange(len(self.whole.y)) if self.rows is None else self.rows
+        weights = self.whole.weights if self.counts is None else self.counts
+        return rows if weights is None else rows[weights[rows] > 0]
 
 
 @dataclass(frozen=True)
 class Split:
-    """One fold. Its rows are copied only when asked for, so that folds cost no memory."""
-
-    train_source: Labelled
-    test_source: Labelled
-    train_rows: Rows | None = None
-    test_rows: Rows | None = None
-
-    def train(self) -> Labelled:
-        return self.train_source.take(self.train_rows)
-
-    def test(self) -> Labelled:
-        return self.test_source.take(self.test_rows)
+    train: Part
+    test: Part
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The folds of an evaluation, and how to describe them."""
+    """The folds, and how to describe them."""
 
     splits: tuple[Split, ...]
     protocol: str
     notes: tuple[str, ...] = ()
+    share_trained_on: float = 0.0
+    """Of the test rows, the share that are copies of training rows."""
 
     @property
-    def data(self) -> Labelled:
-        return self.splits[0].train_source
+    def whole(self) -> Labelled:
+        return self.splits[0].train.whole
 
 
-def take_rows(X: Any, rows: Rows) -> Any:
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+def plan_holdout(train: Labelled, test: Labelled, table: Table | None = None) -> Plan:
+    """Train on one table and test on another. ``table`` is that of ``train``."""
+    notes = [] if train.is_numeric else _about_new_classes(train.y, test.y)
+    table = table or Table.learn(train.X)
+    seen, tested = fingerprints(table), fingerprints(Table(test.X, table.schema))
+    n_copies = int(np.isin(tested, seen).sum())
+    if n_copies and (train.is_counted or _are_met_by_chance(table, seen, n_copies / len(tested))):
+        n_copies = 0
+    notes += _about_copies(n_copies, len(tested))
+    protocol = f"a separate test set of {test.n_rows:,} rows"
+    return Plan((Split(Part(train), Part(test)),), protocol, tuple(notes), n_copies / len(tested))
 
 
-def pickable(X: Any) -> Any:
-    """`X` in a form from which `take_rows` can pick."""
-    if sparse.issparse(X):
-        return X.tocsr()
-    return open_source(X).data
+def _are_met_by_chance(table: Table, seen: np.ndarray, share_of_test: float) -> bool:
+    """Whether the training rows meet each other by chance, about as often as the test rows do."""
+    share_of_training = pd.Series(seen).duplicated(keep=False).mean()
+    return bool(share_of_training >= share_of_test / 2) and are_coincidences(table, seen)
 
 
-def labelled(X: Any, y: Any) -> Labelled:
-    """The table and its labels, which are checked as an estimator would check them."""
-    classes, codes = encode_labels(y, open_source(X).n_rows)
-    return Labelled(pickable(X), classes[codes])
-
-
-def plan_holdout(train: Labelled, test: Labelled) -> Plan:
-    """Train on one table and test on another."""
-    known = set(train.y.tolist())
-    n_unknown = sum(label not in known for label in test.y.tolist())
-    if n_unknown == len(test.y):
+def plan_folds(
+    whole: Labelled,
+    cv: Any,
+    groups: Any = None,
+    seed: int | None = 0,
+    *,
+    time: Any = None,
+    table: Table | None = None,
+) -> Plan:
+    """Folds of our own making if `cv` is a number; otherwise those that `cv` gives."""
+    n_rows = len(whole.y)
+    groups = None if groups is None else group_codes(groups, n_rows)
+    n_folds = int(cv) if isinstance(cv, Integral) else None
+    if n_folds is not None and n_folds < 2:
+        raise ValueError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
+    if time is not None and (groups is not None or n_folds is None):
         raise ValueError(
-            f"No test row has one of the training classes ({_listed(sorted(known))}). "
+            "Folds in time order take a number of folds, and no groups. Give only one."
+        )
+    if whole.is_counted and n_folds and groups is None and time is None:
+        return _plan_counted(whole, n_folds, seed)
+
+    copies, notes = _copies(whole, table or Table.learn(whole.X))
+    if n_folds is None:
+        folds = folding.given(whole, cv, groups)
+    elif time is not None:
+        folds = folding.in_time_order(time, n_rows, n_folds)
+    elif groups is not None:
+        folds = folding.grouped(whole, n_folds, _joined(groups, copies, n_folds), seed)
+    else:
+        folds = folding.shuffled(whole, n_folds, copies, seed)
+    splits = tuple(Split(Part(whole, train), Part(whole, test)) for train, test in folds.pairs)
+    _check_splits(splits, groups)
+
+    n_tested, n_copies = sum(len(test) for _, test in folds.pairs), 0
+    if copies is not None:
+        n_copies = sum(np.isin(copies[test], copies[train]).sum() for train, test in folds.pairs)
+        notes += _about_copies(n_copies, n_tested) or [
+            f"The table has {counted(n_rows - copies.max() - 1, 'repeated row')}. Copies of a row "
+            "were kept in one fold, so that none is tested on after being trained on."
+        ]
+    return Plan(splits, folds.protocol, (*folds.notes, *notes), n_copies / n_tested)
+
+
+def _plan_counted(whole: Labelled, n_folds: int, seed: int | None) -> Plan:
+    """To hold out a whole line of a frequency table would hold out every case like it."""
+    assert whole.weights is not None
+    dealt = dealt_counts(whole.weights, n_folds, seed)
+    splits = tuple(
+        Split(Part(whole, counts=np.delete(dealt, n, axis=0).sum(axis=0)), Part(whole, counts=own))
+        for n, own in enumerate(dealt)
+    )
+    for number, split in enumerate(splits, start=1):
+        _check_usable(number, split)
+    return Plan(splits, f"{n_folds}-fold cross-validation over the {whole.n_rows:,} counted rows")
+
+
+def _copies(whole: Labelled, table: Table) -> tuple[np.ndarray | None, list[str]]:
+    """A code for each row that its copies share, or None if there are no copies."""
+    rows = fingerprints(table)
+    codes, distinct = pd.factorize(rows)
+    n_repeats = len(rows) - len(distinct)
+    if not n_repeats or whole.is_counted or not table.in_use.any():
+        return None, []
+    if are_coincidences(table, rows):
+        return None, [
+            f"The table has {counted(n_repeats, 'repeated row')}, as chance would give with so "
+            "few different values. Each was taken as a case of its own."
+        ]
+    return codes, []
+
+
+def _joined(groups: np.ndarray, copies: np.ndarray | None, n_folds: int) -> np.ndarray:
+    """Groups that share a row become one, unless that would leave one larger than a fold."""
+    if copies is None:
+        return groups
+    members = sparse.csr_array((np.ones(len(groups)), (groups, groups.max() + 1 + copies)))
+    members.resize(members.shape[1], members.shape[1])
+    merged = pd.factorize(connected_components(members, directed=False)[1][groups])[0]
+    most = max(np.bincount(groups).max(), len(groups) / n_folds)
+    return merged if np.bincount(merged).max() <= most else groups
+
+
+def _about_copies(n_copies: int, n_tested: int) -> list[str]:
+    note = (
+        f"Of the {n_tested:,} test rows, {n_copies:,} {'repeats' if n_copies == 1 else 'repeat'} "
+        "a row that was trained on. That flatters any model that can remember rows."
+    )
+    return [note] if n_copies else []
+
+
+def _about_new_classes(train: np.ndarray, test: np.ndarray) -> list[str]:
+    known = set(train.tolist())
+    n_unknown = sum(label not in known for label in test.tolist())
+    if n_unknown == len(test):
+        raise ValueError(
+            f"No test row has one of the training classes ({listed(sorted(known))}). "
             "Spell the labels the same way in both tables."
         )
     note = f"{n_unknown:,} test rows have a class that no training row has; they count as errors."
-    protocol = f"a separate test set of {len(test.y):,} rows"
-    return Plan((Split(train, test),), protocol, (note,) if n_unknown else ())
-
-
-def plan_folds(data: Labelled, cv: Any, groups: Any, seed: int | None) -> Plan:
-    """Shuffled, stratified folds if `cv` is a number; otherwise the folds that `cv` gives."""
-    groups = None if groups is None else group_codes(groups, len(data.y))
-    if isinstance(cv, Integral):
-        pairs, protocol, notes = _stratified(data.y, int(cv), groups, seed)
-    else:
-        pairs = list(check_cv(cv, data.y, classifier=True).split(data.X, data.y, groups))
-        protocol = f"{len(pairs)}-fold cross-validation" if len(pairs) > 1 else "one held-out set"
-        notes = []
-    splits = tuple(Split(data, data, np.asarray(fit), np.asarray(held)) for fit, held in pairs)
-    _check_splits(splits, groups)
-    return Plan(splits, protocol, tuple(notes))
+    return [note] if n_unknown else []
 
 
 def group_codes(groups: Any, n_rows: int) -> np.ndarray:
@@ -118,51 +197,11 @@ def group_codes(groups: Any, n_rows: int) -> np.ndarray:
     return codes
 
 
-def _stratified(
-    y: np.ndarray, n_folds: int, groups: np.ndarray | None, seed: int | None
-) -> tuple[list[tuple[Rows, Rows]], str, list[str]]:
-    if n_folds < 2:
-        raise ValueError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
-    classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-    n_groups = len(y) if groups is None else int(groups.max()) + 1
-    if n_groups < 2 or counts.max() < 2:
-        lacking = "two groups" if n_groups < 2 else "a class with two rows"
-        raise ValueError(f"Cross-validation needs at least {lacking}. Add rows, or skip it.")
-
-    notes = []
-    most = min(n_groups, int(counts.max()))
-    if most < n_folds:
-        reason = f"there are only {most} groups" if most == n_groups else "the classes are so small"
-        notes.append(f"{most} folds were used instead of {n_folds}, because {reason}.")
-        n_folds = most
-    if len(rare := classes[counts < n_folds]):
-        notes.append(
-            f"Some classes have fewer rows than there are folds ({_listed(rare.tolist())}), "
-            "so they are missing from some folds and the scores say little about them."
-        )
-
-    maker = StratifiedKFold if groups is None else StratifiedGroupKFold
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Said in the note above.
-        pairs = list(maker(n_folds, shuffle=True, random_state=seed).split(codes, codes, groups))
-    # With few, uneven groups, stratifying can leave a fold without any.
-    pairs = [(train, test) for train, test in pairs if len(test)]
-    manner = "stratified" if groups is None else "grouped"
-    return pairs, f"{len(pairs)}-fold {manner} cross-validation", notes
-
-
 def _check_splits(splits: tuple[Split, ...], groups: np.ndarray | None) -> None:
     if not splits:
         raise ValueError("cv gave no folds. Give a number of folds, or a splitter that has some.")
     for number, split in enumerate(splits, start=1):
-        y = split.train_source.y
-        if split.test_rows is None or not split.test_rows.size:
-            raise ValueError(f"Fold {number} has no test rows. Use other folds.")
-        try:
-            train, test = (np.arange(len(y))[rows] for rows in (split.train_rows, split.test_rows))
-        except IndexError:
-            raise ValueError(
-                f"Fold {number} must list its rows by position, from 0 to {len(y) - 1}."
-            ) from None
+        train, test = split.train.positions, split.test.positions
         if np.isin(test, train).any():
             raise ValueError(f"Fold {number} tests on rows that it trains on. Keep them apart.")
         if groups is not None and np.isin(groups[test], groups[train]).any():
@@ -170,14 +209,17 @@ def _check_splits(splits: tuple[Split, ...], groups: np.ndarray | None) -> None:
                 f"Fold {number} has a group among both its training and its test rows. Give cv a "
                 "number of folds, or a splitter that heeds groups, such as GroupKFold."
             )
-        if len(np.unique(y[split.train_rows])) < 2:
-            raise ValueError(
-                f"The training rows of fold {number} hold only one class, so nothing can be "
-                "learnt from them. Add rows (or groups) of the other classes, or skip "
-                "cross-validation."
-            )
+        _check_usable(number, split)
 
 
-def _listed(labels: Iterable[Any], at_most: int = 5) -> str:
-    shown = [str(label) for label in labels]
-    return ", ".join(shown[:at_most]) + (", ..." if len(shown) > at_most else "")
+def _check_usable(number: int, split: Split) -> None:
+    whole = split.train.whole
+    if not len(split.test.positions):
+        raise ValueError(f"Fold {number} has no test rows. Use fewer folds, or other ones.")
+    if len(pd.unique(whole.y[split.train.positions])) < 2:
+        one, others = ("value", "values") if whole.is_numeric else ("class", "classes")
+        raise ValueError(
+            f"The training rows of fold {number} hold only one {one}, so nothing can be "
+            f"learnt from them. Add rows (or groups) with other {others}, or skip "
+            "cross-validation."
+        )

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from evofeat.evaluation.fold import Contender
-from evofeat.evaluation.results import Kind, ModelName, Outcome, Verdict
+from evofeat.evaluation.contenders import NAMES, Contender, Kind, Lineup, ModelName
+from evofeat.evaluation.results import Outcome, Verdict
 from evofeat.evaluation.wording import capitalised, format_score, joined, metric_label
 
 CONFIDENCE = 0.95
@@ -18,29 +18,27 @@ SMALLEST_GAP = 0.005
 # A larger gap than this is not called level, even if it could be luck.
 LARGEST_LEVEL_GAP = 0.02
 
+MOST_TRAINED_ON = 0.5
+
 Gap = Literal["better", "same", "worse"]
 
-_NAMES: dict[ModelName, str] = {
-    "tree": "a decision tree",
-    "logistic": "logistic regression",
-    "forest": "a random forest",
-}
+_NAMES = {model: name.in_a_sentence for model, name in NAMES.items()}
+_ENSEMBLES = ("forest", "boosting")
 _STANDINGS = ("above", "not clearly above", "level with", "not clearly below", "below")
 _CHANGES: dict[Gap, str] = {
     "better": "rises from {change} for {model}",
     "same": "shows no clear change for {model} ({change})",
     "worse": "falls from {change} for {model}",
 }
-_MAJORITY: Contender = ("majority", "original")
 
 
-def compare(ours: Sequence[float], theirs: Sequence[float], overlap: float) -> Gap:
+def compare(ours: Sequence[float], theirs: Sequence[float], overlap: float, unit: float = 1) -> Gap:
     """A one-sided paired t test in each direction.
 
     Folds share training rows, so their scores vary less than independent ones would. Nadeau and
     Bengio's correction adds `overlap`, the ratio of test rows to training rows, to 1 / n.
     """
-    gaps = np.subtract(ours, theirs)
+    gaps = np.subtract(ours, theirs) / unit
     gaps = gaps[np.isfinite(gaps)]
     if len(gaps) < 2:
         return "same"
@@ -55,7 +53,7 @@ def compare(ours: Sequence[float], theirs: Sequence[float], overlap: float) -> G
 class Evidence:
     """The main metric of every contender."""
 
-    kind: Kind
+    lineup: Lineup
     metric: str
     means: Mapping[Contender, float]
     samples: Mapping[Contender, Sequence[float]]
@@ -63,15 +61,26 @@ class Evidence:
     overlap: float
     subject: str
     """What was evaluated, in the plural: "the formulas"."""
-    found_nothing: bool
+    found_nothing: bool = False
+    share_trained_on: float = 0.0
+
+    @property
+    def constant(self) -> Contender:
+        return Contender(self.lineup.constant)
+
+    @property
+    def unit(self) -> float:
+        """What a gap is measured in. An error has the outcome's units, which could be any."""
+        is_error = self.constant.model == "mean" and self.metric.startswith("neg_")
+        return (abs(self.means[self.constant]) or 1.0) if is_error else 1.0
 
     def gap(self, ours: Contender, theirs: Contender) -> Gap:
-        return compare(self.samples[ours], self.samples[theirs], self.overlap)
+        return compare(self.samples[ours], self.samples[theirs], self.overlap, self.unit)
 
     def standing(self, ours: Contender, theirs: Contender) -> str:
         """One of `_STANDINGS`."""
         gap, lead = self.gap(ours, theirs), self.means[ours] - self.means[theirs]
-        if gap == "same" and abs(lead) <= LARGEST_LEVEL_GAP:
+        if gap == "same" and abs(lead) <= LARGEST_LEVEL_GAP * self.unit:
             return "level with"
         return ("not clearly " if gap == "same" else "") + ("above" if lead > 0 else "below")
 
@@ -92,37 +101,44 @@ def judge(evidence: Evidence) -> Verdict:
             "There are too few scores for a verdict.",
             "It takes two or more to tell a real gap from luck.",
         )
-    ours = [key for key in evidence.means if key[0] == "estimator" or key[1] != "original"]
-    if all(evidence.gap(contender, _MAJORITY) != "better" for contender in ours):
+    if evidence.share_trained_on > MOST_TRAINED_ON:
+        return Verdict(
+            "unknown",
+            "These scores say little about new rows.",
+            "Most of the test rows are copies of training rows. Test on other rows.",
+        )
+    ours = evidence.lineup.judged
+    if all(evidence.gap(contender, evidence.constant) != "better" for contender in ours):
         return _no_better_than_chance(evidence, max(ours, key=evidence.means.__getitem__))
-    if evidence.kind == "classifier":
-        return _judge_classifier(evidence)
+    if evidence.lineup.predicts:
+        return _judge_model(evidence)
     return _judge_features(evidence, ours)
 
 
 def _no_better_than_chance(evidence: Evidence, best: Contender) -> Verdict:
     detail = (
         f"Their {metric_label(evidence.metric)} of {evidence.score(best)} is not clearly above the "
-        f"{evidence.score(_MAJORITY)} of always predicting the most common class."
+        f"{evidence.score(evidence.constant)} of {_NAMES[evidence.constant.model]}."
     )
-    if evidence.metric == "accuracy" and evidence.means[_MAJORITY] > 0.75:
+    if evidence.metric == "accuracy" and evidence.means[evidence.constant] > 0.75:
         detail += " With classes this uneven, judge by balanced accuracy or ROC AUC instead."
     claim = "do not help"
-    if evidence.standing(best, _MAJORITY) == "not clearly above":
+    if evidence.standing(best, evidence.constant) == "not clearly above":
         claim = "do not clearly help"
         detail += " The gap could be luck; more rows or more folds may settle it."
     return Verdict("chance", f"{capitalised(evidence.subject)} {claim}.", detail)
 
 
-def _judge_classifier(evidence: Evidence) -> Verdict:
-    ours: Contender = ("estimator", "original")
-    gaps = {model: evidence.gap(ours, (model, "original")) for model in _NAMES}
-    standings = {model: evidence.standing(ours, (model, "original")) for model in _NAMES}
+def _judge_model(evidence: Evidence) -> Verdict:
+    ours = Contender("estimator")
+    baselines = [each.model for each in evidence.means if each not in (ours, evidence.constant)]
+    gaps = {model: evidence.gap(ours, Contender(model)) for model in baselines}
+    standings = {model: evidence.standing(ours, Contender(model)) for model in baselines}
     clauses = []
     for phrase in _STANDINGS:
         rivals = [
-            f"{_NAMES[model]} ({evidence.score((model, 'original'))})"
-            for model in _NAMES
+            f"{_NAMES[model]} ({evidence.score(Contender(model))})"
+            for model in baselines
             if standings[model] == phrase
         ]
         conjunction = "or" if phrase.startswith("not") else "and"
@@ -131,42 +147,50 @@ def _judge_classifier(evidence: Evidence) -> Verdict:
         f"Their {metric_label(evidence.metric)} on unseen rows, {evidence.score(ours)}, is "
         f"{'; '.join(clauses)}."
     )
-    outcome, claim = _classifier_claim(gaps, standings["forest"])
+    # The claim is about the ensemble against which the formulas fare worst.
+    rival = min(
+        (model for model in baselines if model in _ENSEMBLES),
+        key=lambda model: (-_STANDINGS.index(standings[model]), -evidence.means[Contender(model)]),
+    )
+    outcome, claim = _model_claim(gaps, evidence.lineup.linear, rival, standings[rival])
     return Verdict(outcome, f"{capitalised(evidence.subject)} {claim}.", detail)
 
 
-def _classifier_claim(gaps: Mapping[ModelName, Gap], to_forest: str) -> tuple[Outcome, str]:
+def _model_claim(
+    gaps: Mapping[ModelName, Gap], linear: ModelName, rival: ModelName, standing: str
+) -> tuple[Outcome, str]:
     """The formulas help if they beat both of the other models that a person can read."""
-    readable: tuple[ModelName, ...] = ("logistic", "tree")
+    readable: tuple[ModelName, ...] = (linear, "tree")
+    ensemble = _NAMES[rival]
     for model in readable:
         if gaps[model] == "worse":
             return "worse", f"do not help: {_NAMES[model]} does better"
     if all(gaps[model] == "better" for model in readable):
         return "better", {
-            "better": "beat every baseline, even a random forest",
-            "same": f"beat the simple models and are {to_forest} a random forest",
-            "worse": "beat the simple models, but not a random forest",
-        }[gaps["forest"]]
+            "better": f"beat every baseline, even {ensemble}",
+            "same": f"beat the simple models and are {standing} {ensemble}",
+            "worse": f"beat the simple models, but not {ensemble}",
+        }[gaps[rival]]
     level = _NAMES[next(model for model in readable if gaps[model] == "same")]
     return "same", {
-        "better": f"beat a random forest, but not clearly {level}",
-        "same": f"are {to_forest} a random forest, and do not clearly beat {level}",
-        "worse": f"do not clearly beat {level}, and a random forest does better",
-    }[gaps["forest"]]
+        "better": f"beat {ensemble}, but not clearly {level}",
+        "same": f"are {standing} {ensemble}, and do not clearly beat {level}",
+        "worse": f"do not clearly beat {level}, and {ensemble} does better",
+    }[gaps[rival]]
 
 
 def _judge_features(evidence: Evidence, ours: Sequence[Contender]) -> Verdict:
-    gaps = {key: evidence.gap(key, (key[0], "original")) for key in ours}
+    gaps = {key: evidence.gap(key, Contender(key.model)) for key in ours}
     changes = []
     for key, gap in gaps.items():
-        change = f"{evidence.score((key[0], 'original'))} to {evidence.score(key)}"
-        changes.append(_CHANGES[gap].format(change=change, model=_NAMES[key[0]]))
+        change = f"{evidence.score(Contender(key.model))} to {evidence.score(key)}"
+        changes.append(_CHANGES[gap].format(change=change, model=_NAMES[key.model]))
     detail = f"On unseen rows, {metric_label(evidence.metric)} {', and '.join(changes)}."
 
-    helped = joined([_NAMES[key[0]] for key, gap in gaps.items() if gap == "better"])
-    hurt = joined([_NAMES[key[0]] for key, gap in gaps.items() if gap == "worse"])
-    is_level = all(evidence.standing(key, (key[0], "original")) == "level with" for key in ours)
-    outcome, claim = _features_claim(evidence.kind, helped, hurt, is_level)
+    helped = joined([_NAMES[key.model] for key, gap in gaps.items() if gap == "better"])
+    hurt = joined([_NAMES[key.model] for key, gap in gaps.items() if gap == "worse"])
+    is_level = all(evidence.standing(key, Contender(key.model)) == "level with" for key in ours)
+    outcome, claim = _features_claim(evidence.lineup.kind, helped, hurt, is_level)
     return Verdict(outcome, f"{capitalised(evidence.subject)} {claim}.", detail)
 
 

@@ -48,7 +48,7 @@ def score_curve(evaluation: Evaluation, n_selected: int) -> Lines | None:
     counts = np.array([point.n_columns for point in points], dtype=float)
     by_model = {
         "Random forest": [point.forest for point in points],
-        "Logistic regression": [point.logistic for point in points],
+        evaluation.linear.label: [point.logistic for point in points],
     }
     series = [
         Series(name, counts, np.array([s.mean for s in own]), np.array([s.std or 0 for s in own]))

@@ -22,11 +22,6 @@ def brief(value: object, limit: int = 80) -> str:
     return f"{text[: limit - tail - 1]}…{text[-tail:]}"
 
 
-def counted(count: int, noun: str) -> str:
-    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
-    return f"{count:,} {noun}{ending}"
-
-
 def exact(number: float) -> str:
     return spell_number(float(number) + 0.0).replace("-", "−")
 

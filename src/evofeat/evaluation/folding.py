@@ -1,0 +1,156 @@
+"""The ways to share rows among folds, each with its name."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
+
+from evofeat.evaluation.labelled import Labelled, Rows
+from evofeat.evaluation.wording import listed
+
+Pairs = list[tuple[Rows, Rows]]
+
+
+class Folds(NamedTuple):
+    pairs: Pairs
+    """The positions of the training rows and of the test rows."""
+    protocol: str
+    notes: Iterable[str] = ()
+
+
+def shuffled(whole: Labelled, n_folds: int, copies: np.ndarray | None, seed: int | None) -> Folds:
+    """Rows that have the same code in ``copies`` go where the first of them goes."""
+    copies = np.arange(len(whole.y)) if copies is None else copies
+    firsts = np.unique(copies, return_index=True)[1]
+    strata = whole.strata[firsts]
+    n_folds, notes = _feasible(whole, n_folds, strata, len(firsts), "different rows")
+    splitter = (KFold if whole.is_numeric else StratifiedKFold)(
+        n_folds, shuffle=True, random_state=seed
+    )
+    is_tested = (np.isin(copies, test) for _, test in _quietly(splitter.split(strata, strata)))
+    pairs = [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in is_tested]
+    manner = "shuffled" if whole.is_numeric else "stratified"
+    return Folds(pairs, f"{n_folds}-fold {manner} cross-validation", notes)
+
+
+def grouped(whole: Labelled, n_folds: int, groups: np.ndarray, seed: int | None) -> Folds:
+    strata = whole.strata
+    n_folds, notes = _feasible(whole, n_folds, strata, int(groups.max()) + 1, "groups")
+    splitter = (GroupKFold if whole.is_numeric else StratifiedGroupKFold)(
+        n_folds, shuffle=True, random_state=seed
+    )
+    # With few, uneven groups, stratifying can leave a fold without any.
+    pairs = [pair for pair in _quietly(splitter.split(strata, strata, groups)) if len(pair[1])]
+    return Folds(pairs, f"{len(pairs)}-fold grouped cross-validation", notes)
+
+
+def in_time_order(time: Any, n_rows: int, n_folds: int) -> Folds:
+    """Cut the rows into one more period than there are folds, never within one moment."""
+    moments = _moments(time, n_rows)
+    sizes = np.bincount(moments)
+    middles = (np.cumsum(sizes) - sizes / 2) / n_rows
+    periods = np.unique((middles * (n_folds + 1)).astype(int), return_inverse=True)[1][moments]
+    n_made = int(periods.max())
+    if not n_made:
+        raise ValueError("Every row has the same time, so none is later. Use other folds.")
+    pairs = [
+        (np.flatnonzero(periods < period), np.flatnonzero(periods == period))
+        for period in range(1, n_made + 1)
+    ]
+    notes = [
+        "Each fold trains only on the rows before it, so the early folds learn from few: "
+        f"the first from {len(pairs[0][0]):,}."
+    ]
+    if n_made < n_folds:
+        notes.append(f"The times allow only {n_made} of the {n_folds} folds.")
+    return Folds(pairs, _forward(n_made, "time"), notes)
+
+
+def given(whole: Labelled, cv: Any, groups: np.ndarray | None) -> Folds:
+    """A splitter's folds, or a list of them, named by what they do."""
+    splitter = check_cv(cv, whole.y, classifier=not whole.is_numeric)
+    everything, pairs = np.arange(len(whole.y)), []
+    for number, parts in enumerate(splitter.split(whole.X, whole.y, groups), start=1):
+        try:
+            train, test = (everything[np.asarray(rows) if len(rows) else []] for rows in parts)
+        except IndexError:
+            raise ValueError(
+                f"Fold {number} must list its rows by position, from 0 to {everything[-1]}."
+            ) from None
+        pairs.append((train, test))
+    name = f" ({type(cv).__name__})" if hasattr(cv, "split") else ""
+    return Folds(pairs, _described(pairs, everything) + name)
+
+
+def _described(pairs: Pairs, everything: Rows) -> str:
+    if len(pairs) < 2:
+        return "one held-out set"
+    if all(train.max(initial=0) < test.min(initial=len(everything)) for train, test in pairs):
+        return _forward(len(pairs), "row")
+    if np.array_equal(np.sort(np.concatenate([test for _, test in pairs])), everything):
+        return f"{len(pairs)}-fold cross-validation"
+    return f"{len(pairs)} held-out sets"
+
+
+def _forward(n_folds: int, order: str) -> str:
+    return f"{n_folds} forward fold{'s' * (n_folds > 1)} in {order} order"
+
+
+def _moments(time: Any, n_rows: int) -> np.ndarray:
+    """Each row's place among the different times."""
+    if np.shape(time) != (n_rows,):
+        raise ValueError(
+            f"There are {n_rows:,} rows, but time has shape {np.shape(time)}. "
+            "Give one date or number for each row."
+        )
+    values = time if isinstance(time, pd.Series) else pd.Series(np.asarray(time))
+    if pd.api.types.infer_dtype(values) in ("string", "bytes", "mixed", "mixed-integer"):
+        raise ValueError(
+            "time holds text, whose order need not be that of time. Convert it to dates or "
+            "numbers, as with pandas.to_datetime."
+        )
+    codes = pd.factorize(values, sort=True)[0]
+    if (codes < 0).any():
+        raise ValueError(
+            f"{(codes < 0).sum():,} rows have no time, first row {codes.argmin()}. "
+            "Give each one, or drop them."
+        )
+    return codes
+
+
+def _feasible(
+    whole: Labelled, n_folds: int, strata: np.ndarray, n_units: int, units: str
+) -> tuple[int, list[str]]:
+    """As many of the folds as the classes and ``n_units`` that cannot be split allow."""
+    counts = np.bincount(strata, minlength=whole.strata.max() + 1)
+    if n_units < 2 or counts.max() < 2:
+        lacking = f"two {units}" if n_units < 2 else "a class with two rows"
+        raise ValueError(f"Cross-validation needs at least {lacking}. Add rows, or skip it.")
+    notes = []
+    most = min(n_units, int(counts.max()))
+    if most < n_folds:
+        reason = f"there are only {most} {units}" if most == n_units else "the classes are so small"
+        notes.append(f"{most} folds were used instead of {n_folds}, because {reason}.")
+        n_folds = most
+    if (counts < n_folds).any():
+        notes.append(
+            "Some classes have fewer rows than there are folds "
+            f"({listed(np.unique(whole.y)[counts < n_folds].tolist())}), "
+            "so they are missing from some folds and the scores say little about them."
+        )
+    return n_folds, notes
+
+
+def _quietly(pairs: Iterable[tuple[Rows, Rows]]) -> Pairs:
+    """Without scikit-learn's warning of small classes, which the notes give."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return list(pairs)

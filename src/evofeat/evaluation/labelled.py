@@ -1,0 +1,127 @@
+"""A table with its outcome and weights: what an evaluation splits into folds."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import is_classifier, is_regressor
+
+from evofeat.methods.base import BaseSearch
+from evofeat.methods.labels import encode_labels, encode_numbers, row_weights, task_of
+from evofeat.methods.losses import NUMERIC_LOSSES, FloatArray, LogLoss, Loss, SquaredError
+from evofeat.table import open_source
+
+Rows = np.ndarray
+TASKS = ("auto", "classification", "regression")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The user's ``X``, of any supported type, with the outcome of each row."""
+
+    X: Any
+    y: np.ndarray
+    loss: Loss
+    weights: FloatArray | None = None
+    is_counted: bool = False
+    """Whether a weight of 3 stands for three rows."""
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.loss.link != "logit"
+
+    @property
+    def n_rows(self) -> int:
+        """Those that the table stands for."""
+        if self.is_counted and self.weights is not None:
+            return round(float(self.weights.sum()))
+        return len(self.y)
+
+    @property
+    def strata(self) -> np.ndarray:
+        """Codes that a sample should keep in proportion: the classes, if there are any."""
+        if self.is_numeric:
+            return np.zeros(len(self.y), dtype=np.intp)
+        return np.unique(self.y, return_inverse=True)[1]
+
+    def take(self, rows: Rows) -> "Labelled":
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, X=take_rows(self.X, rows), y=self.y[rows], weights=weights)
+
+    def weighted(self, weights: FloatArray | None) -> "Labelled":
+        """With these weights, and without the rows that have none."""
+        anew = replace(self, weights=weights)
+        return anew if weights is None or weights.all() else anew.take(np.flatnonzero(weights))
+
+
+def labelled(
+    X: Any,
+    y: Any,
+    loss: Loss | None = None,
+    sample_weight: Any = None,
+    is_counted: bool = False,
+) -> Labelled:
+    """Check the outcome and the weights as an estimator would. No ``loss`` means classes."""
+    n_rows = open_source(X).n_rows
+    if loss is None:
+        classes, codes = encode_labels(y, n_rows)
+        y, loss = classes[codes], LogLoss(len(classes))
+    else:
+        y = encode_numbers(y, n_rows)
+        classes, codes = np.empty(0), y
+    weights = None
+    if sample_weight is not None:
+        row_weights(sample_weight, None, classes, codes)  # For its checks: counts keep their scale.
+        weights = np.full(n_rows, np.asarray(sample_weight, dtype=float))
+    return Labelled(pickable(X), y, loss, weights, is_counted and weights is not None)
+
+
+def labelled_for(
+    estimator: Any, X: Any, y: Any, sample_weight: Any = None, task: str = "auto"
+) -> Labelled:
+    """Take the outcome and the weights as the estimator does."""
+    loss = None
+    if _task(estimator, y, task) == "regression":
+        loss = NUMERIC_LOSSES.get(str(getattr(estimator, "loss", None)), SquaredError())
+    return labelled(X, y, loss, sample_weight, getattr(estimator, "weights_are_counts", False))
+
+
+def _task(estimator: Any, y: Any, asked: str) -> str:
+    if asked not in TASKS:
+        raise ValueError(f"task must be {' or '.join(map(repr, TASKS))}, got {asked!r}.")
+    own = _own_task(estimator)
+    if "auto" not in (asked, own) and asked != own:
+        raise ValueError(
+            f"task is {asked!r}, but this {type(estimator).__name__} is for {own}. Leave task out."
+        )
+    return next((task for task in (asked, own) if task != "auto"), None) or task_of(y)
+
+
+def _own_task(estimator: Any) -> str:
+    if hasattr(estimator, "predict"):
+        if is_regressor(estimator):
+            return "regression"
+        if is_classifier(estimator):
+            return "classification"
+    if isinstance(estimator, BaseSearch):
+        return getattr(estimator, "task", "classification")
+    return "auto"
+
+
+def dealt_counts(counts: FloatArray, n_parts: int, seed: int | None) -> FloatArray:
+    """Parts by rows: each of the rows that a count stands for goes to a part at random."""
+    whole = np.ceil(counts).astype(np.int64)
+    dealt = np.random.default_rng(seed).multinomial(whole, np.full(n_parts, 1 / n_parts))
+    return dealt.T * (counts / np.maximum(whole, 1))
+
+
+def take_rows(X: Any, rows: Rows) -> Any:
+    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+
+
+def pickable(X: Any) -> Any:
+    """`X` in a form from which `take_rows` can pick."""
+    if sparse.issparse(X):
+        return X.tocsr()
+    return open_source(X).data

@@ -1,0 +1,70 @@
+"""Finding the rows that repeat others, which a model can remember instead of predicting."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from evofeat.table import Table
+
+_BATCH_CELLS = 4_000_000
+# With more columns than this, rows are not taken to agree by chance.
+_MOST_COLUMNS_TO_COINCIDE = 100
+
+
+def fingerprints(table: Table) -> np.ndarray:
+    """A 64-bit number for each row, the same for rows that agree in every column in use."""
+    total = np.zeros(table.n_rows, dtype=np.uint64)
+    for first, block in _blocks(table):
+        if sparse.issparse(block):
+            cells = sparse.coo_array(block)
+            np.add.at(total, cells.row, _hashes(cells.data, first + cells.col))
+        else:
+            total += _hashes(block, first + np.arange(block.shape[1])).sum(axis=1)
+    return total
+
+
+def are_coincidences(table: Table, rows: np.ndarray) -> bool:
+    """Whether the columns have so few values that chance gives half of the repeats or more.
+
+    ``rows`` are the table's fingerprints. Such repeats are separate cases, and new data will
+    have them too.
+    """
+    if table.in_use.sum() > _MOST_COLUMNS_TO_COINCIDE:
+        return False
+    # How often each row would be met if the columns were unrelated.
+    expected = np.full(table.n_rows, float(table.n_rows))
+    for cells in _columns(table):
+        codes = pd.factorize(cells)[0]
+        expected *= np.bincount(codes)[codes] / table.n_rows
+    expected = np.maximum(expected, np.finfo(float).tiny)
+    by_chance = np.sum(1 + np.expm1(-expected) / expected)
+    return bool(by_chance >= (len(rows) - len(pd.unique(rows))) / 2)
+
+
+def _hashes(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Zero for a zero, so that it makes no difference whether one is stored."""
+    bits = np.ascontiguousarray(values, dtype=float).view(np.uint64)
+    salted = bits ^ pd.util.hash_array(places.astype(np.uint64))
+    return np.where(values == 0, 0, pd.util.hash_array(salted.ravel()).reshape(bits.shape))
+
+
+def _blocks(table: Table) -> Iterator[tuple[int, np.ndarray]]:
+    """The leaves in batches, then each category's levels, since the rare ones have no leaf."""
+    n_leaves = len(table.leaves)
+    width = n_leaves if table.is_sparse else max(1, _BATCH_CELLS // table.n_rows)
+    for first in range(0, n_leaves, width):
+        yield first, table.matrix(leaves=np.arange(first, min(first + width, n_leaves)))
+    for position, column in enumerate(table.schema.columns):
+        if column.kind == "category" and not column.set_aside:
+            yield n_leaves + position, table.level_codes(column.name)[0][:, None]
+
+
+def _columns(table: Table) -> Iterator[np.ndarray]:
+    for position in np.flatnonzero(table.in_use):
+        column = table.schema.columns[position]
+        if column.kind == "category":
+            yield table.level_codes(column.name)[0]
+        else:
+            yield table.values(column.leaves()[0])
