@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evofeat.cells.numbers import parse_number
+from evofeat.cells.writing import Writing
 
 NAN = np.nan
 MANY = [str(n / 2) for n in range(40)]
@@ -202,3 +203,41 @@ def test_a_rare_label_that_may_be_a_gap_is_pointed_out(read, word):
     rows = "x,y\n" + "1,yes\n2,no\n" * 30
     assert f"The label {word!r} (row 62)" in read(f"{rows}3,{word}\n").remarks[0]
     assert not read(rows + f"3,{word}\n" * 30).remarks
+
+
+def test_a_spreadsheets_run_of_hashes_is_a_gap_among_numbers_only(read_column):
+    assert np.isnan(read_column([*MANY, "#" * 255]).X["x"].iloc[-1])
+    assert read_column(["#", "##", "###"] * 3).X["x"].nunique() == 3
+
+
+def test_the_advice_for_a_stray_word_is_ready_for_a_shell(read_column):
+    with pytest.raises(ValueError, match="pass --missing='-not asked-' if"):
+        read_column([*MANY, "-not asked-"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1", "2.5"], Writing(decimal=".")),
+        (["$1,200.50", "($3)"], Writing(decimal=".", signs="$(),")),
+        (["1,5%", "3-"], Writing(decimal=",", signs="%-")),
+        (["sand", "Sand ", "sand", "clay"], Writing(spellings=(("Sand", "sand"),))),
+        (["2024-01-31", "2024-02-01T10:00Z"], Writing()),
+        (["1/31/24", "2/1/24"], Writing(date_order="mdy", date_formats=("%m/%d/%y",))),
+        (["Sept 5, 2024", "Sept 15, 2024"], Writing(date_formats=("?",))),
+    ],
+)
+def test_the_schema_records_how_a_column_was_written(read_column, cells, expected):
+    assert read_column(cells).schema["x"].writing == expected
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y/%m/%d", "%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M:%S %p", "%d-%b-%y", "%a, %d %b %Y"),
+        *("%d%b%Y:%H:%M:%S", "%d/%m/%Y %H:%M:%S.%f", "%d %b %Y %H:%M:%S %z", "%B %d, %Y"),
+    ],
+)
+def test_the_format_of_dates_is_recorded(read_column, form):
+    moments = pd.date_range("2023-06-20 13:30:15", periods=6, freq="32D", tz="Europe/Oslo")
+    assert read_column(moments.strftime(form)).schema["x"].writing.date_formats == (form,)

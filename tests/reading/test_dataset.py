@@ -101,3 +101,52 @@ def test_a_test_file_that_does_not_fit_is_refused(read, tmp_path, content, messa
     (tmp_path / "test.csv").write_text(content)
     with pytest.raises(ValueError, match=message):
         read_like(str(tmp_path / "test.csv"), read(LOANS))
+
+
+PRICES = "size,count,day,price\n" + "".join(
+    f'{n % 7},{n % 3},2024-01-{n % 28 + 1:02},"${1000 + 37 * n:,}"\n' for n in range(60)
+)
+
+
+def test_a_target_of_measurements_is_read_as_numbers(read, tmp_path):
+    data = read(PRICES + "1,1,2024-01-01,unknown\n")
+    assert (data.task, data.y.dtype, data.y[1], len(data.y)) == ("regression", float, 1037, 60)
+    assert "Target 'price' is a number, from 1,000 to 3,183." in data.notes
+    (tmp_path / "test.csv").write_text("size,count,day,price\n1,1,2024-01-01,$7.5\n")
+    assert read_like(str(tmp_path / "test.csv"), data).y.tolist() == [7.5]
+    with pytest.raises(ValueError, match="Row 62 has 'ask' in 'price', a column of numbers"):
+        read(PRICES + "1,1,2024-01-01,ask\n")
+
+
+@pytest.mark.parametrize(
+    ("roles", "task"),
+    [
+        ({"target": "size"}, "classification"),
+        ({"target": "size", "task": "regression"}, "regression"),
+        ({"task": "classification"}, "classification"),
+        ({"categorical": ("price",)}, "classification"),
+    ],
+)
+def test_the_user_can_choose_between_classes_and_numbers(read, roles, task):
+    assert read(PRICES, **roles).summary["task"] == task
+
+
+def test_weights_leave_the_features_and_times_stay(read):
+    data = read(PRICES, weight="count", time="day")
+    assert list(data.X) == ["size", "day"]
+    assert (data.weights[2], str(data.times[2])) == (2, "2024-01-03 00:00:00")
+    assert list(read(PRICES, time="day", ignore=("day",)).X) == ["size", "count"]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,-1,2024-01-01", "Row 62 has a negative weight in 'count'"),
+        ("1,,2024-01-01", "Row 62 has no weight in 'count'"),
+        ("1,two,2024-01-01", "Row 62 has 'two' in 'count'"),
+        ("1,1,", "Row 62 has no time in 'day'"),
+    ],
+)
+def test_every_row_needs_its_weight_and_time(read, row, message):
+    with pytest.raises(ValueError, match=message):
+        read(f"{PRICES}{row},$5\n", weight="count", time="day")

@@ -39,3 +39,19 @@ def test_strong_honest_columns_are_not_suspected(load):
 def test_luck_in_a_short_wide_table_is_not_a_leak():
     X = np.random.default_rng(0).normal(size=(12, 3000))
     assert leaking_columns(Table.learn(X), np.arange(12) % 2) == []
+
+
+@pytest.mark.parametrize("zero_share", [0, 0.9])
+def test_columns_derived_from_a_numeric_outcome_are_found(zero_share):
+    rng = np.random.default_rng(0)
+    price = np.sort(rng.lognormal(8, 1, 2000) * (rng.random(2000) >= zero_share))
+    X = pd.DataFrame(
+        {
+            "noise": rng.normal(size=2000),
+            "size": np.log1p(price) + rng.normal(0, 0.2 + 3 * zero_share, 2000),
+            "tax": (0.19 * price).round(),
+            "left": 1e6 - price,
+        }
+    )
+    assert leaking_columns(Table.learn(X), price) == ["tax", "left"]
+    assert leaking_columns(Table.learn(X), rng.permutation(price)) == []

@@ -49,7 +49,7 @@ def formats_shown(texts: pa.Array, order: str | None) -> tuple[str, ...]:
     texts = pc.utf8_trim_whitespace(texts)
     if pc.all(pc.match_substring_regex(texts, _ISO), min_count=0).as_py():
         return ()
-    shapes = pc.replace_substring_regex(pc.replace_substring_regex(texts, r"\d", "0"), r"\pL", "a")
+    shapes = pc.replace_substring_regex(texts, r"\d", "0")
     formats: Counter[str] = Counter()
     for text, count in texts.to_pandas().groupby(shapes.to_pandas()).agg(["first", "size"]).values:
         formats[_format_of(text, order)] += count
