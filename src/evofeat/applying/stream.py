@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from evofeat.applying.writers import open_writer
+from evofeat.formula import leaves
 from evofeat.methods.model import Applied, Model
 from evofeat.reading import trained
 from evofeat.reading.blocks import BLOCK_CELLS, Block, OpenFile, Request
@@ -35,6 +37,10 @@ class Outcome:
     filled: Counter[str] = field(default_factory=Counter)
     clipped: Counter[str] = field(default_factory=Counter)
     unseen: Counter[str] = field(default_factory=Counter)
+    present: Counter[str] = field(default_factory=Counter)
+    """For each column, the cells that are no gap."""
+    doubts: list[str] = field(default_factory=list)
+    """The columns that seem to be written otherwise than in training, each in a sentence."""
     predicted: Counter[object] = field(default_factory=Counter)
     escaped: int = 0
     empty_rows: int = 0
@@ -83,10 +89,11 @@ def apply_to_file(
                     continue
                 frame = trained.read_frame([block], places, model.schema, reader)
                 applied = model.apply(frame)
-                _count_empty(outcome, block.rows[frame.isna().to_numpy(bool).all(axis=1)])
+                _count_gaps(outcome, frame, block.rows)
                 _count(outcome, applied, model)
                 writer.write(block, _output_columns(applied))
         outcome.escaped = writer.n_escaped
+    outcome.doubts = list(_doubts(outcome, model))
     return outcome
 
 
@@ -138,7 +145,19 @@ def _count(outcome: Outcome, applied: Applied, model: Model) -> None:
         outcome.predicted.update(applied.predictions.tolist())
 
 
-def _count_empty(outcome: Outcome, rows: np.ndarray) -> None:
-    outcome.empty_rows += len(rows)
-    if len(rows) and outcome.first_empty_row is None:
-        outcome.first_empty_row = int(rows[0])
+def _count_gaps(outcome: Outcome, frame: pd.DataFrame, rows: np.ndarray) -> None:
+    is_present = frame.notna().to_numpy(bool)
+    outcome.present.update(dict(zip(frame, is_present.sum(axis=0).tolist(), strict=True)))
+    empty = rows[~is_present.any(axis=1)]
+    outcome.empty_rows += len(empty)
+    if len(empty) and outcome.first_empty_row is None:
+        outcome.first_empty_row = int(empty[0])
+
+
+def _doubts(outcome: Outcome, model: Model) -> Iterator[str]:
+    read = (leaf for term in model.terms for leaf in leaves(term.formula))
+    compared = {leaf.column for leaf in read if leaf.kind == "equals"}
+    for name, n_unseen in outcome.unseen.items():
+        doubt = model.schema.levels(name).doubt_of_unseen(n_unseen, outcome.present[name])
+        if doubt and name in compared:
+            yield f"Column {shown(name)} {doubt}"

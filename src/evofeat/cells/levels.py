@@ -37,7 +37,9 @@ class Levels:
         """The level of each ``match_key``, or None where that is a gap."""
         words = {} if self.are_codes else {match_key(word): word for word in reversed(self.known)}
         retyped = {} if self.writing.literal else _as_retyped(words)
-        return dict.fromkeys(GAPS) | retyped | words | dict.fromkeys(gap_keys(self.writing))
+        unquoted = {_unquoted(key): word for key, word in words.items()}
+        gaps = dict.fromkeys(gap_keys(self.writing))
+        return unquoted | dict.fromkeys(GAPS) | retyped | words | gaps
 
     @functools.cached_property
     def by_number(self) -> dict[float, Any]:
@@ -74,7 +76,8 @@ class Levels:
             return self._numbered(number)
         if text in self.exact or (text := tidy(text)) in self.exact:
             return self.exact[text]
-        return self.loose.get(match_key(text), UNSEEN)
+        key = match_key(text)
+        return self.loose.get(key if key in self.loose else _unquoted(key), UNSEEN)
 
     def _numbered(self, number: Any) -> Any:
         if number in self.by_number:
@@ -83,20 +86,28 @@ class Levels:
 
     def doubt(self, n_rows: Mapping[Any, int]) -> str | None:
         """Why some rows, counted by what ``find`` gave, may not be written as in training."""
-        n_gaps, n_unseen = n_rows.get(None, 0), n_rows.get(UNSEEN, 0)
-        n_filled = sum(n_rows.values()) - n_gaps
-        if n_unseen >= max(MIN_DOUBTFUL_ROWS, self._usual_unseen_share * n_filled):
-            return (
-                f"has {n_unseen:,} of {n_filled:,} values that match no training level, such as "
-                f"{', '.join(map(repr, self.known[:3]))}. Spell them as in training."
-            )
+        n_gaps = n_rows.get(None, 0)
         lost = [word for word in _LOST_BY_PANDAS if word in self.exact and word not in n_rows]
         if n_gaps and lost:
             return (
                 f"has gaps but never {lost[0]!r}, which was a value in training. pandas.read_csv "
                 "takes that for a gap unless you pass keep_default_na=False."
             )
-        return None
+        return self.doubt_of_unseen(n_rows.get(UNSEEN, 0), sum(n_rows.values()) - n_gaps)
+
+    def doubt_of_unseen(self, n_unseen: int, n_values: int) -> str | None:
+        if n_unseen < max(MIN_DOUBTFUL_ROWS, self._usual_unseen_share * n_values):
+            return None
+        some = ", ".join(map(repr, self.known[:3])) + ", ..." * (len(self.known) > 3)
+        return (
+            f"has {n_unseen:,} of {n_values:,} values that are none of its levels in training "
+            f"({some}). Check that they are spelt alike."
+        )
+
+
+def _unquoted(key: str) -> str:
+    """Some loaders take single quotation marks as part of the cell, and some do not."""
+    return key[1:-1] if len(key) > 1 and key[0] == key[-1] == "'" else key
 
 
 def _as_retyped(words: dict[str, Any]) -> dict[str, Any]:

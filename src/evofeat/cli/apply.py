@@ -67,6 +67,8 @@ def run(args: argparse.Namespace, terminal: Terminal) -> None:
             f"Every column that the model uses is empty in {outcome.empty_rows:,} of the rows, "
             f"first in row {outcome.first_empty_row}. Their outputs come from the fills alone."
         )
+    for doubt in outcome.doubts:
+        terminal.warn(doubt)
     if args.json:
         terminal.json(_document(outcome, args))
     else:
@@ -128,4 +130,5 @@ def _document(outcome: Outcome, args: argparse.Namespace) -> dict[str, Any]:
         "empty_rows": outcome.empty_rows,
         "escaped": outcome.escaped,
         "notes": outcome.notes,
+        "warnings": outcome.doubts,
     }

@@ -35,8 +35,8 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data",
         metavar="DATA",
-        help="a CSV, TSV, Parquet, Excel, ARFF or libsvm file, or sample:NAME with NAME one of "
-        + ", ".join(SAMPLES),
+        help="a CSV, TSV, Parquet, Excel, ARFF or libsvm file, a folder of Parquet files, or "
+        "sample:NAME with NAME one of " + ", ".join(SAMPLES),
     )
     add = parser.add_argument_group(
         "reading files", "Needed only where the file itself does not tell."

@@ -14,7 +14,7 @@ from evofeat.cells.words import GAPS, NUMBER_GAPS, TRUTHS, match_key, tidy
 from evofeat.cells.writing import Writing
 from evofeat.methods.labels import task_of
 from evofeat.reading import categories
-from evofeat.reading.blocks import Block, OpenFile, TypedBlock, as_mask
+from evofeat.reading.blocks import Block, OpenFile, as_mask
 from evofeat.reading.cells import CellReader, Cells, Reading, rows_of, trusted
 from evofeat.reading.dates import formats_shown
 from evofeat.reading.names import listed, shown
@@ -55,7 +55,7 @@ class Inference:
         cells = self._cells(place)
         if place in self._source.numeric:
             return self._accepted(cells, self._reader.numbers(cells))
-        if (values := self._measurements(cells)) is not None:
+        if (values := self._measurements(cells, place in self._source.textual)) is not None:
             return values
         if (truths := _truths(cells, self._reader.missing)) is not None:
             return truths
@@ -138,7 +138,7 @@ class Inference:
         self.writings[cells.name] = writing
         return values
 
-    def _measurements(self, cells: Cells) -> np.ndarray | None:
+    def _measurements(self, cells: Cells, is_stored_as_text: bool) -> np.ndarray | None:
         """The column as numbers or dates, or None if it is better taken as words."""
         # A sample spares reading every name or remark, or thousands of columns of codes, twice.
         sample = cells.texts[:: 1 + len(cells.texts) // _SAMPLE_TEXTS]
@@ -149,7 +149,7 @@ class Inference:
             if not reading.is_stray.any() or _has_few_strays(cells, reading):
                 values = self._accepted(cells, reading)
                 if values.dtype.kind == "f" and _is_zero_padded(cells):
-                    if isinstance(self._blocks[0], TypedBlock):
+                    if is_stored_as_text:
                         return None  # the file could have stored numbers, and chose not to
                     self._zero_padded.append(cells.name)
                 return values

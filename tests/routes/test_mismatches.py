@@ -1,0 +1,104 @@
+"""Where new rows cannot be read as the training rows were, a message says so."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evofeat.applying import apply_to_file
+from evofeat.cells.levels import UNSEEN, Levels
+from evofeat.cells.writing import Writing
+from evofeat.errors import MismatchWarning
+from evofeat.methods.model import model_of
+from evofeat.reading.options import ReadOptions
+from tests.exports.running import transformer
+
+pytestmark = pytest.mark.filterwarnings("error::evofeat.errors.MismatchWarning")
+
+
+def trained(values, formula="x", **writing):
+    estimator = transformer(pd.DataFrame({"x": values}), [formula])
+    model = model_of(estimator)
+    estimator._take(replace(model, schema=model.schema.written({"x": Writing(**writing)})))
+    return estimator
+
+
+def outputs(estimator, values):
+    return estimator.transform(pd.DataFrame({"x": values}))[:, 0].tolist()
+
+
+def test_many_unknown_levels_get_a_warning_and_a_few_do_not(tmp_path):
+    estimator = trained(["male", "female"] * 20, 'x == "male"')
+    assert sum(outputs(estimator, ["male"] * 95 + ["diverse"] * 5)) == 95
+    recoded = ["m"] * 30 + ["female"] * 60 + [None] * 10
+    with pytest.warns(MismatchWarning, match="'x' has 30 of 90 values") as caught:
+        outputs(estimator, recoded)
+    assert caught[0].filename == __file__
+    pd.DataFrame({"x": recoded, "n": 1}).to_csv(tmp_path / "in.csv", index=False)
+    paths = str(tmp_path / "in.csv"), str(tmp_path / "out.csv")
+    outcome = apply_to_file(model_of(estimator), *paths, ReadOptions())
+    assert outcome.doubts == [str(caught[0].message)]
+
+
+def test_a_level_that_pandas_takes_for_a_gap_gets_advice_that_works():
+    estimator, text = trained(["None", "brick"] * 20, 'x == "None"'), "x\nNone\nbrick\n"
+    with pytest.warns(MismatchWarning, match="keep_default_na=False"):
+        estimator.transform(pd.read_csv(io.StringIO(text)))
+    assert outputs(estimator, pd.read_csv(io.StringIO(text), keep_default_na=False).x) == [1, 0]
+
+
+def test_thousands_that_pandas_takes_for_fractions_get_advice_that_works():
+    estimator, text = trained([900.0, 2500, 4100], decimal=",", signs="."), "x\n1.234\n870\n"
+    with pytest.warns(MismatchWarning, match="thousands='.' and decimal=','"):
+        estimator.transform(pd.read_csv(io.StringIO(text)))
+    for options in {"thousands": ".", "decimal": ","}, {"dtype": str}:
+        assert outputs(estimator, pd.read_csv(io.StringIO(text), **options).x) == [1234, 870]
+
+
+@pytest.mark.parametrize(
+    ("training", "cell", "message"),
+    [
+        ([1.5, 2.5], "1,234", "not a number"),
+        ([1.5, 2.5], "5 kg", "not a number"),
+        ([True, False], "maybe", "not true or false"),
+        (pd.to_datetime(["2024-01-01", "2024-05-01"]), "01/02/2024", "order of day and month"),
+        (pd.to_datetime(["2024-01-01", "2024-05-01"]), "20240131", "not a date"),
+    ],
+)
+def test_a_cell_with_no_sure_reading_is_refused(training, cell, message):
+    with pytest.raises(ValueError, match=f"row 1 holds '{cell}'.*{message}"):
+        outputs(trained(training), [None, cell])
+
+
+def test_a_column_of_a_version_1_model_is_taken_as_it_stands():
+    as_before = {"missing": ("-999",), "decimal": ",", "literal": True}
+    assert outputs(trained([1.0, 2, 3], **as_before), [-999, "1.234"]) == [-999, 1.234]
+    soil = trained(["sand", "clay"], 'x == "sand"', **as_before)
+    assert outputs(soil, ["sand", "Sand", " sand"]) == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("known", "cell", "level"),
+    [
+        (["a", "A"], "A ", "A"),
+        (["high  ", "low   "], "high", "high  "),
+        (["'north'", "'?'"], "north", "'north'"),
+        (["'north'", "'?'"], "?", None),
+        (["north"], "'north'", "north"),
+        (["F", "M"], False, UNSEEN),
+        (["No", "Yes"], np.True_, "Yes"),
+        (["007", "A"], 7.0, "007"),
+        (["007", "A"], "7", UNSEEN),
+        (["007", "07"], 7, UNSEEN),
+        (["2024-01-31"], pd.Timestamp("2024-01-31"), "2024-01-31"),
+        ([0.1, 0.2], float(np.float32(0.2)), 0.2),
+        ([float(np.float32(0.2))], "0.2", float(np.float32(0.2))),
+        ([2**53, 2**53 + 1], str(2**53 + 1), 2**53 + 1),
+        ([1, 2], "X", UNSEEN),
+        ([0, 1], "yes", 1),
+    ],
+)
+def test_the_level_that_a_cell_stands_for(known, cell, level):
+    assert Levels(known, Writing()).find(cell) == level
