@@ -205,3 +205,23 @@ def test_level_codes_cover_frequent_and_rare_levels():
     codes, levels = table.level_codes("state")
     assert (codes.tolist(), levels) == ([2, -1, 1, -1, 0], ("MT", "TX", "AK"))
     assert table.level_codes("state", rows=[4, 0])[0].tolist() == [0, 2]
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [pd.DataFrame, pl.from_pandas, lambda X: X.convert_dtypes(dtype_backend="pyarrow"), np.asarray],
+)
+def test_a_row_alone_reads_as_it_does_among_many(convert):
+    X, _ = messy_table()
+    X = X.assign(wait=X["joined"] - X["joined"].min(), joined=X["joined"].dt.tz_localize("EST"))
+    whole = Table.learn(convert(X))
+    for row in range(0, 40, 3):
+        alone = Table(convert(X[row : row + 1]), whole.schema, by_position=True)
+        assert_array_equal([[alone.values(f)[0] for f in whole.leaves]], whole.matrix([row]))
+
+
+@pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame])
+def test_an_infinite_value_in_a_single_row_is_refused(convert):
+    schema = Table.learn(convert(np.eye(3))).schema
+    with pytest.raises(ValueError, match="'x1' has 1 infinite"):
+        Table(convert(np.array([[0, -np.inf, 0]])), schema).check_finite()

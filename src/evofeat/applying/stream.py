@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -132,7 +133,7 @@ def _free_names(wanted: Sequence[str], source: OpenFile) -> list[str]:
 
 def _output_columns(applied: Applied) -> list[pa.Array]:
     predictions = [] if applied.predictions is None else [applied.predictions]
-    probabilities = [] if applied.probabilities is None else applied.probabilities.T
+    probabilities: Any = [] if applied.probabilities is None else applied.probabilities.T
     return list(map(pa.array, [*applied.values.T, *predictions, *probabilities]))
 
 

@@ -1,12 +1,15 @@
 """A whole column as numbers, or as its distinct cells. Each distinct cell is read once."""
 
+import datetime
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evofeat.cells.values import cell_value, gap_numbers
+from evofeat.cells.containers import FEW_ROWS
+from evofeat.cells.values import cell_value, gap_numbers, is_gap
 from evofeat.cells.writing import Writing
 
 _DAY = np.timedelta64(1, "D")
@@ -17,8 +20,16 @@ _REAL_OBJECTS = ("floating", "integer", "mixed-integer-float")
 
 def distinct_cells(cells: Any) -> tuple[np.ndarray, list[Any]]:
     """Each row's position among the distinct cells, -1 for a gap; and those cells."""
-    codes, distinct = pd.factorize(cells)
+    if _are_few_objects(cells):
+        seen: dict[Any, int] = {}
+        found = [-1 if is_gap(cell) else seen.setdefault(cell, len(seen)) for cell in cells]
+        return np.array(found, dtype=np.intp), list(seen)
+    codes, distinct = pd.factorize(pd.Series(cells, copy=False))
     return codes, distinct.tolist()
+
+
+def _are_few_objects(cells: Any) -> bool:
+    return len(cells) <= FEW_ROWS and cells.dtype == object
 
 
 def matches(distinct: list[Any], value: str | float) -> NDArray[np.bool_]:
@@ -36,14 +47,18 @@ def numbers(
     cells: Any, name: str, kind: str | None = None, writing: Writing = _AS_TYPED
 ) -> NDArray[np.float64]:
     """An array or a series as floats, with NaN for a gap. Dates and durations count in days."""
-    values = _typed_numbers(cells, name)
-    if values is None:
-        values = _cell_by_cell(cells, name, kind, writing)
-    elif kind and (cells.dtype.kind == "M") != (kind == "date") and not np.isnan(values).all():
+    if _are_few_objects(cells):
+        values = _cell_by_cell(range(len(cells)), cells.tolist(), name, kind, writing)
+    elif (typed := _typed_numbers(cells, name)) is None:
+        codes, distinct = _distinct_scalars(cells, name)
+        values = np.append(_cell_by_cell(codes, distinct, name, kind, writing), np.nan)[codes]
+    elif kind and (cells.dtype.kind == "M") != (kind == "date") and not np.isnan(typed).all():
         raise _wrong_kind(name, kind)
     elif writing.missing and not writing.literal:
-        values = np.where(np.isin(values, gap_numbers(writing, kind)), np.nan, values)
-    if np.isinf(values).any():
+        values = np.where(np.isin(typed, gap_numbers(writing, kind)), np.nan, typed)
+    else:
+        values = typed
+    if np.count_nonzero(np.isinf(values)):
         infinite = np.flatnonzero(np.isinf(values))
         raise ValueError(
             f"Column {name!r} has {infinite.size} infinite values (first at row {infinite[0]}). "
@@ -56,8 +71,8 @@ def _typed_numbers(cells: Any, name: str) -> NDArray[np.float64] | None:
     type_kind = cells.dtype.kind
     if type_kind == "c":
         raise ValueError(f"Column {name!r} holds complex numbers. Use their real part or size.")
-    if isinstance(cells, np.ndarray) and type_kind in "biuf":
-        return cells.astype(np.float64, copy=False)
+    if isinstance(cells.dtype, np.dtype) and type_kind in "biuf":
+        return np.asarray(cells, dtype=np.float64)
     if type_kind == "M":
         if not isinstance(cells.dtype, np.dtype):
             cells = pd.to_datetime(cells, utc=True).dt.tz_convert(None)
@@ -72,24 +87,29 @@ def _typed_numbers(cells: Any, name: str) -> NDArray[np.float64] | None:
     return None
 
 
-def _cell_by_cell(cells: Any, name: str, kind: str | None, writing: Writing) -> NDArray[np.float64]:
+def _distinct_scalars(cells: Any, name: str) -> tuple[np.ndarray, list[Any]]:
     try:
-        codes, distinct = distinct_cells(cells)
+        return distinct_cells(cells)
     except (TypeError, NotImplementedError):
         raise ValueError(f"Column {name!r} holds lists or the like. Flatten it.") from None
-    values = np.full(len(distinct) + 1, np.nan)
+
+
+def _cell_by_cell(
+    codes: Any, distinct: list[Any], name: str, kind: str | None, writing: Writing
+) -> NDArray[np.float64]:
+    values = []
     for code, cell in enumerate(distinct):
         try:
-            values[code] = cell_value(cell, kind, writing)
+            values.append(cell_value(cell, kind, writing))
         except ValueError as wanted:
-            if kind and pd.api.types.infer_dtype(distinct) in ("date", "datetime", "period"):
+            if kind and isinstance(cell, Real if kind == "date" else datetime.date):
                 raise _wrong_kind(name, kind) from None
             raise ValueError(
                 f"Column {name!r} is used as a {'date' if kind == 'date' else 'number'}, but row "
-                f"{np.argmax(codes == code)} holds {cell!r}, which is not {wanted}. "
+                f"{np.argmax(np.equal(codes, code))} holds {cell!r}, which is not {wanted}. "
                 "Convert the column to numbers or dates."
             ) from None
-    return values[codes]
+    return np.array(values, dtype=np.float64)
 
 
 def _wrong_kind(name: str, kind: str) -> ValueError:

@@ -1,5 +1,6 @@
 """One way to read arrays, sparse matrices, pandas frames and Polars frames, without copying."""
 
+import math
 import os
 import sys
 from abc import ABC, abstractmethod
@@ -16,6 +17,8 @@ from scipy import sparse
 MAX_COLUMNS = 1_000_000
 MAX_ROWS = 100_000_000
 BATCH_CELLS = 4_000_000
+FEW_ROWS = 8
+"""Up to here, Python reads the cells in less time than pandas takes to hand over a column."""
 
 Rows = np.ndarray | slice
 ALL_ROWS = slice(None)
@@ -56,6 +59,14 @@ class Container(ABC):
     def series(self, position: int) -> pd.Series:
         return pd.Series(self.block(np.array([position]))[:, 0], copy=False)
 
+    def cells(self, position: int) -> Any:
+        """A column as an array or a series, whichever is the quicker to get and to read."""
+        return self.block(np.array([position]))[:, 0]
+
+    def may_be_infinite(self) -> bool:
+        """False if a glance shows that no cell is."""
+        return True
+
     def take(self, rows: np.ndarray) -> "Container":
         return type(self)(self.data[rows])
 
@@ -76,7 +87,14 @@ class ArrayContainer(Container):
         return self.data[np.ix_(rows, columns)].astype(np.float64, copy=False)
 
     def series(self, position: int) -> pd.Series:
-        return pd.Series(self.data[:, position], copy=False)
+        return pd.Series(self.cells(position), copy=False)
+
+    def cells(self, position: int) -> Any:
+        return self.data[:, position]
+
+    def may_be_infinite(self) -> bool:
+        is_small = self.n_rows <= FEW_ROWS and self.data.dtype.kind == "f"
+        return not is_small or bool(np.isinf(self.data).any())
 
 
 class SparseContainer(Container):
@@ -105,7 +123,14 @@ class SparseContainer(Container):
 class PandasContainer(Container):
     def __init__(self, data: pd.DataFrame) -> None:
         super().__init__(data, data.columns.tolist())
-        self._dtypes = data.dtypes.tolist()
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return self.data.dtypes.tolist()
+
+    @cached_property
+    def _objects(self) -> np.ndarray:
+        return self.data.to_numpy(object)
 
     @cached_property
     def is_plain(self) -> np.ndarray:
@@ -136,6 +161,15 @@ class PandasContainer(Container):
     def series(self, position: int) -> pd.Series:
         return self.data.iloc[:, position]
 
+    def cells(self, position: int) -> Any:
+        return self._objects[:, position] if self.n_rows <= FEW_ROWS else self.series(position)
+
+    def may_be_infinite(self) -> bool:
+        return self.n_rows > FEW_ROWS or any(
+            isinstance(cell, float | np.floating) and math.isinf(cell)
+            for cell in self._objects.flat
+        )
+
     def take(self, rows: np.ndarray) -> Container:
         return PandasContainer(self.data.iloc[rows])
 
@@ -160,6 +194,11 @@ class PolarsContainer(Container):
 
     def series(self, position: int) -> pd.Series:
         return self.data.to_series(position).to_pandas()
+
+    def cells(self, position: int) -> Any:
+        if self.n_rows <= FEW_ROWS:
+            return np.fromiter(self.data.to_series(position).to_list(), object, self.n_rows)
+        return self.series(position)
 
     def select(self, positions: np.ndarray) -> Any:
         if not len(positions):

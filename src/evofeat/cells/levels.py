@@ -44,7 +44,7 @@ class Levels:
     @functools.cached_property
     def by_number(self) -> dict[float, Any]:
         """The level of each number, as when a loader takes the code 007 for 7."""
-        found: dict[float, Any] = {}
+        found: dict[Any, Any] = {}
         for key, level in self.exact.items() if self.are_codes else self.loose.items():
             number = key if self.are_codes else _number_in(key, self.writing)
             if number is not None and found.setdefault(number, level) != level:
@@ -112,7 +112,7 @@ def _unquoted(key: str) -> str:
 
 def _as_retyped(words: dict[str, Any]) -> dict[str, Any]:
     """How levels print once a loader has taken them for truths, dates or times."""
-    retyped = {}
+    retyped: dict[str, Any] = {}
     for true, false in reversed(_TRUTH_PAIRS):
         # A lone letter means no truth: F goes with M, and T with A, C and G.
         if len(true) > 1 or (true in words and false in words):

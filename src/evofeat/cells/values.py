@@ -58,6 +58,8 @@ def text_value(text: str, kind: str | None, writing: Writing) -> float | None:
 
 
 def _typed_value(cell: Any, kind: str | None) -> float:
+    if type(cell) is float and kind != "date":
+        return cell
     cell = getattr(cell, "start_time", cell)  # A pandas period counts from its start.
     if (time_kind := getattr(getattr(cell, "dtype", None), "kind", "")) in ("M", "m"):
         cell = cell.astype(f"{time_kind}8[us]").item()

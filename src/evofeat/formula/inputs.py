@@ -19,11 +19,11 @@ def leaf_reader(X: Any, names: Sequence[str]) -> tuple[int, Callable[[Leaf], Val
         X = {name: X[name] for name in X.dtype.names}
     container = container_of(_as_frame(X, names) if isinstance(X, Mapping) else X)
     places = _places(container, names)
-    distinct_cells = functools.cache(lambda n: arrays.distinct_cells(container.series(places[n])))
+    distinct_cells = functools.cache(lambda n: arrays.distinct_cells(container.cells(places[n])))
 
     def read(leaf: Leaf) -> Values:
         if leaf.kind == "number":
-            return arrays.numbers(container.series(places[leaf.column]), leaf.column)
+            return arrays.numbers(container.cells(places[leaf.column]), leaf.column)
         codes, distinct = distinct_cells(leaf.column)
         found = codes < 0 if leaf.value is None else arrays.matches(distinct, leaf.value)[codes]
         return found.astype(np.float64)

@@ -46,7 +46,7 @@ def column_in(fields: ColumnFields) -> Column:
         return Column(**values)
     if not set(writing.spellings.values()) <= {*fields.categories, *fields.rare_categories}:
         raise ValueError(f"a spelling in the column {fields.name!r} is of no level that it has")
-    spellings = {"spellings": tuple(writing.spellings.items())}
+    spellings: dict[str, Any] = {"spellings": tuple(writing.spellings.items())}
     return Column(**values, writing=Writing(**_tupled(writing) | spellings))
 
 

@@ -55,7 +55,8 @@ def read_dataset(
 
         blocks = _all_blocks(source)
         reader = CellReader(source, blocks[0], options, training={})
-        y, task, unlabelled = None, "classification", ()
+        y, task = None, "classification"
+        unlabelled: tuple[int, ...] = ()
         if target is not None:
             labelling = Inference(source, blocks, reader)
             labels, task = _outcome(labelling, target, roles.task, target in declared)
@@ -106,7 +107,8 @@ def read_like(data: str, training: Dataset, options: ReadOptions | None = None) 
         places = trained.find_columns(source, schema, needed)
         blocks = _all_blocks(source)
         reader = CellReader(source, blocks[0], options, schema.writings)
-        y, unlabelled = None, ()
+        y = None
+        unlabelled: tuple[int, ...] = ()
         if training.y is not None:
             target = names.find(str(training.y.name), "--target")
             if training.task == "regression":

@@ -6,6 +6,7 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+from pandas.api.types import infer_dtype
 from scipy import sparse
 
 from evofeat.cells import arrays
@@ -90,16 +91,16 @@ class Reader:
             values = np.ascontiguousarray(self._container.block(np.array([place]), rows)[:, 0])
             if not np.isinf(values).any():
                 return values
-        cells = self._container.series(place)
+        cells = self._container.cells(place)
         values = np.ascontiguousarray(arrays.numbers(cells, name, column.kind, column.writing))
-        if self._warns and column.writing.signs and cells.dtype.kind == "f":
+        if self._warns and column.writing.signs and infer_dtype(cells) == "floating":
             _warn(name, grouping_doubt(values, column.fill, column.writing))
         self._numbers[name] = values
         return values[rows]
 
     def _distinct_cells(self, name: str) -> tuple[np.ndarray, list[Any]]:
         if name not in self._distinct:
-            self._distinct[name] = arrays.distinct_cells(self._container.series(self._place(name)))
+            self._distinct[name] = arrays.distinct_cells(self._container.cells(self._place(name)))
         return self._distinct[name]
 
     def cell_codes(self, name: str, rows: Rows) -> np.ndarray:
@@ -130,7 +131,7 @@ class Reader:
         gaps = np.isnan(values)
         if leaf.kind == "missing":
             return gaps.astype(np.float64)
-        return np.where(gaps, column.fill, values) if gaps.any() else values
+        return np.where(gaps, column.fill, values) if np.count_nonzero(gaps) else values
 
     def _category_leaf(self, column: Column, value: str | float | None, rows: Rows) -> np.ndarray:
         name = column.name

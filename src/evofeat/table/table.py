@@ -142,6 +142,8 @@ class Table:
 
     def check_finite(self) -> None:
         """Refuse an infinite value in any numeric column in use."""
+        if not self.container.may_be_infinite():
+            return
         columns = np.flatnonzero(self.in_use)
         columns = columns[self._reader.is_plain(columns)]
         stored = self._reader.is_sparse(columns)
