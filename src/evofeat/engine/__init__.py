@@ -5,7 +5,7 @@ package does not import Numba.
 """
 
 from evofeat.engine.control import Control
-from evofeat.engine.loading import outputs, scores, warm_up
+from evofeat.engine.loading import form_fitter, outputs, scores, warm_up
 from evofeat.engine.matrix import Matrix
 from evofeat.engine.program import ARITY, Program
 from evofeat.engine.settings import Settings
@@ -25,6 +25,7 @@ __all__ = [
     "Task",
     "best_of_each_size",
     "clock",
+    "form_fitter",
     "merge_subsets",
     "outputs",
     "scores",

@@ -13,6 +13,7 @@ from evofeat.engine.task import Result, Task
 
 if TYPE_CHECKING:
     from evofeat.engine.kernels.driver import RunDriver
+    from evofeat.engine.kernels.forms.fitter import Fitter
 
 
 def run_task(
@@ -43,6 +44,14 @@ def _driver_for(matrix: Matrix, measure: Measure, programs: Sequence[Program]) -
     from evofeat.engine.kernels.driver import RunDriver
 
     return RunDriver(matrix, Task(measure, Settings(generations=0), 0, first_programs=programs))
+
+
+def form_fitter(
+    columns: np.ndarray, targets: np.ndarray, sides: np.ndarray, weights: np.ndarray, floor: float
+) -> "Fitter":
+    from evofeat.engine.kernels.forms.fitter import Fitter
+
+    return Fitter(columns, targets, sides, weights, floor)
 
 
 def warm_up(dtype: np.dtype | type = np.float32, measures: Iterable[Measure] = ()) -> None:

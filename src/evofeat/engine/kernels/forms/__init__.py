@@ -1,0 +1,1 @@
+"""Fits the numbers in a form. The search of programs needs none of it."""

@@ -1,0 +1,19 @@
+"""The record that a fit keeps in memory."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from evofeat.engine.kernels.memory import record_of
+
+# A row of any array is `n_rows` long, a multiple of LANES whose padding has no weight. `logs` and
+# `signs` point at the first column's row, and the rows before it are those of the inner sums.
+_INTEGERS = """
+    n_rows logs signs targets sides root_weights
+    n_sums n_numbers numbers codes sums freedom level max_steps
+    slopes products adjoints output misses pulls jacobian
+    n_moving moving gram root scales step start n_passes
+"""
+FIT = np.dtype([*((name, "i8") for name in _INTEGERS.split()), ("slack", "f8"), ("floor", "f8")])
+FitState = Annotated[Any, FIT]
+fit_at = record_of(FIT)

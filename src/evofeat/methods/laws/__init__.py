@@ -1,0 +1,5 @@
+"""Looks for the one formula behind an outcome. docs/laws.md describes the search."""
+
+from evofeat.methods.laws.finding import find_law
+
+__all__ = ["find_law"]
