@@ -42,6 +42,8 @@ SAME_TABLE = {
     "aligned spaces": CLEAN.replace(",,", ",?,").replace(",", "   ").replace("\n", " \n  "),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": QUOTED.replace(".", ","),
+    "single quotes": QUOTED.replace('"', "'"),
+    "single quotes and spaces": QUOTED.replace('"', "'").replace(",,", ",?,").replace(",", " "),
     "byte-order mark": "\ufeff" + QUOTED,
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -95,6 +97,7 @@ def test_another_encoding_is_named_as_the_cause_and_then_read(read, encoding):
         ('[{"a": 1, "b": 2}]', "JSON"),
         ("label\nyes\nno\n", "--separator"),
         pytest.param(GZIPPED[:-12], "damaged or cut short", id="cut gzip"),
+        pytest.param(bz2.compress(CLEAN.encode())[:20] + bytes(99), "damaged", id="bad bzip2"),
     ],
 )
 def test_a_faulty_file_gets_a_message_with_its_name_and_the_cause(read, content, message):
@@ -198,3 +201,33 @@ def test_the_header_that_numpy_writes(read, tmp_path, names):
 def test_an_unknown_separator_is_named_when_the_target_is_not_found(read, separator):
     with pytest.raises(ValueError, match="pass --separator"):
         read("size,label\n1,a\n2,b\n".replace(",", separator), target="label")
+
+
+def test_single_quotes_count_only_around_a_whole_cell(read):
+    cells = {
+        "'Chur, GR'": "Chur, GR",
+        r"'O\'Hare'": "O'Hare",
+        "'it''s 5\"'": "it's 5\"",
+        "'t Hooft": "'t Hooft",
+        "rock 'n'": "rock 'n'",
+        "\"a,'b',c\"": "a,'b',c",
+    }
+    data = read("x,y\n" + "".join(f"{cell},u\n" for cell in cells), header=True)
+    assert data.X["x"].tolist() == list(cells.values())
+    assert "Single quotes" in data.remarks[0]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [",X1,X2,Y\n", "Loans\n\nA,B,C,D\n", "A,B,C,D\nE,F,G,H\n", "Loans\n\nby age\n\n"],
+    ids=["codes", "title and codes", "two rows of codes", "titles"],
+)
+def test_the_advice_on_rows_above_the_names_works(read, above):
+    rows = "".join(f"{n},{n * 37 % 90},{n % 7},{n % 2}\n" for n in range(30))
+    content = above + "id,limit,age,late\n" + rows
+    try:
+        told = read(content).remarks[0]
+    except ValueError as error:
+        told = str(error)
+    n_skipped = int(re.search(r"(?:--skip-rows|Skipped) (\d)", told)[1])
+    assert read(content, skip_rows=n_skipped).file_columns == ("id", "limit", "age", "late")

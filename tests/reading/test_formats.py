@@ -4,6 +4,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.styles import PatternFill
 from sklearn.datasets import dump_svmlight_file, load_iris
 
 from evofeat.reading import frame as frames
@@ -66,6 +67,26 @@ def test_numbers_typed_as_text_do_not_change_a_sheets_true_numbers(read, tmp_pat
     assert read(workbook(tmp_path / "b.xlsx", S=rows)).X.iloc[0].tolist() == [1234.5, 2000, 1.234]
 
 
+def test_a_cell_merged_down_counts_in_each_of_its_rows(read, tmp_path):
+    table = pd.DataFrame({"land": list("aaabb"), "n": range(5), "y": list("uvuvu")})
+    table.set_index(["land", "n"]).to_excel(tmp_path / "b.xlsx", startrow=1, startcol=2)
+    data = read(tmp_path / "b.xlsx")
+    assert data.X["land"].tolist() == list("aaabb")
+    assert "merged" in data.remarks[0]
+
+
+def test_formulas_that_were_never_computed_are_pointed_out(read, tmp_path):
+    rows = [["x", "twice", "y"], [1, "=2*A2", "a"], [2, "=2*A3", "b"]]
+    assert "in B2 have no saved value" in read(workbook(tmp_path / "b.xlsx", S=rows)).remarks[0]
+
+
+def test_a_chart_is_not_taken_for_the_table(read, tmp_path):
+    book = openpyxl.load_workbook(workbook(tmp_path / "b.xlsx", S=[["x", "y"], [1, "a"]]))
+    book.create_chartsheet("Plot", 0).add_chart(openpyxl.chart.BarChart())
+    book.save(tmp_path / "b.xlsx")
+    assert "Took the sheet 'S'" in read(tmp_path / "b.xlsx").remarks[0]
+
+
 @pytest.mark.parametrize("zero_based", [True, False])
 @pytest.mark.parametrize("stays_sparse", [True, False])
 def test_libsvm_gives_back_what_was_dumped(read, tmp_path, monkeypatch, zero_based, stays_sparse):
@@ -117,9 +138,14 @@ def test_too_many_columns_are_refused(read):
             read(content)
 
 
-def test_a_sheet_with_a_far_off_cell_is_refused(read, tmp_path):
+def test_only_the_values_of_the_sheet_that_is_read_count_towards_its_size(read, tmp_path):
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1000000"] = 1
+    book.active.append(["x", "y"])
+    book.active.append([1, "a"])
+    book.active["XFD1000000"].fill = PatternFill("solid", fgColor="FFFFFF")
+    far = book.create_sheet("Far")
+    far["XFD1"] = far["A5000"] = 1
     book.save(tmp_path / "far.xlsx")
-    with pytest.raises(ValueError, match="reaches to the cell XFD1000000"):
-        read(tmp_path / "far.xlsx")
+    assert len(read(tmp_path / "far.xlsx").X) == 1
+    with pytest.raises(ValueError, match="'Far' reaches to the cell XFD5000"):
+        read(tmp_path / "far.xlsx", sheet="Far")

@@ -22,6 +22,8 @@ from evofeat.reading.layout import Records, tabulate
 _SEPARATORS = "\t;|, "
 _FORMAT_NAMES = {",": "CSV", "\t": "TSV", ";": "semicolon-separated", " ": "space-separated"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_SINGLE_QUOTED = r"'((?:[^'\\\r\n]|\\.|'')*+)'"
+_SINGLE_QUOTES_NOTE = "Single quotes around a cell are not taken as a part of it."
 _SNIFFED_LINES = 100
 _SNIFFED_CHARACTERS = 500_000
 
@@ -39,13 +41,9 @@ def open_delimited(path: Path, request: Request) -> OpenFile:
         streams.check_text_size(path, separator)
     notes: list[str] = []
     records = _records(path, options.encoding, n_skipped, separator, notes)
-    source = tabulate(_FORMAT_NAMES.get(separator, f"{separator!r}-separated"), records, request)
-    # One list, so that the blocks still to be read can add to it.
-    notes[:0] = source.notes
-    source.notes = notes
+    format_name = _FORMAT_NAMES.get(separator, f"{separator!r}-separated")
     # Semicolons and tabs are what spreadsheets write where the comma is the decimal mark.
-    source.decimal = None if separator in ";\t|" else "."
-    return source
+    return tabulate(format_name, records, request, None if separator in ";\t|" else ".", notes)
 
 
 def _sample(path: Path, encoding: str | None, n_skipped: int) -> list[str]:
@@ -62,7 +60,7 @@ def _sample(path: Path, encoding: str | None, n_skipped: int) -> list[str]:
 
 def _separator_shown(sample: list[str]) -> str:
     """The separator that cuts the most lines into the same number of cells."""
-    text = re.sub(r'"[^"]*"', "x", "".join(sample))
+    text = re.sub(rf'"[^"]*"|(?<![^{_SEPARATORS}\r\n]){_SINGLE_QUOTED}\B', "x", "".join(sample))
     lines = [line for line in re.split(r"[\r\n]+", text) if line.strip()]
 
     def merit(separator: str) -> float:
@@ -87,6 +85,9 @@ def _records(
         for number, chunk in enumerate(streams.chunks(stream)):
             if number == 0 and separator == " ":
                 chunk = _without_hash(chunk)
+            if (requoted := _in_double_quotes(chunk, separator)) != chunk:
+                chunk = requoted
+                notes += {_SINGLE_QUOTES_NOTE}.difference(notes)
             has_quotes = '"' in chunk
             split = _split_quoted if has_quotes else _split_plain
             records, next_row = split(chunk, stream, separator, next_row)
@@ -102,6 +103,23 @@ def _without_hash(chunk: str) -> str:
         if len(names) == len(cells) and all(map(is_number, cells)):
             return chunk[2:]
     return chunk
+
+
+def _in_double_quotes(chunk: str, separator: str) -> str:
+    """Weka and SQL dumps quote with apostrophes. One that encloses no whole cell is a letter."""
+    edge = rf"{re.escape(separator)}\r\n"
+    if "'" not in chunk or not re.search(rf"'(?= *(?![^{edge}]))", chunk):
+        return chunk
+
+    def requote(found: re.Match[str]) -> str:
+        if found[1] is None:
+            return found[0]
+        text = re.sub(r"""\\([\\'"%])|'(')""", r"\1\2", found[1])
+        return '"' + text.replace('"', '""') + '"'
+
+    # A cell in double quotes is passed over whole, even if it runs on beyond this chunk.
+    cell = rf"""(?<![^{edge}]) *+(?:"(?:[^"]|"")*+|{_SINGLE_QUOTED} *?(?![^{edge}]))"""
+    return re.sub(cell, requote, chunk)
 
 
 def _joined_rows(records: Records, next_row: int, separator: str) -> str | None:

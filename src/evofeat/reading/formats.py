@@ -6,7 +6,6 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from gzip import BadGzipFile
 from pathlib import Path
 
 from evofeat.reading import streams
@@ -46,7 +45,9 @@ def opened(data: str, request: Request) -> Iterator[OpenFile]:
     except UnicodeError:
         encoding = request.options.encoding or "UTF-8"
         raise ValueError(f"{data}: This is not {encoding} text. {_ENCODING_REMEDY}") from None
-    except (EOFError, BadGzipFile, zlib.error, lzma.LZMAError):
+    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise  # The system's, and perhaps about the output. gzip's and bzip2's have no number.
         message = "The compressed file is damaged or cut short. Fetch or compress it again."
         raise ValueError(f"{data}: {message}") from None
     except MemoryError:
@@ -66,7 +67,10 @@ def _open(data: str, request: Request) -> OpenFile:
         _check_is_file(path)
         return _READERS[request.options.format or _format_shown(path, request)](path, request)
     except OSError as error:
-        raise ValueError(f"The file cannot be read: {error.strerror or error}.") from None
+        if not error.errno:
+            raise
+        which = "The file" if error.filename in (None, str(path)) else error.filename
+        raise ValueError(f"{which} cannot be read: {error.strerror}.") from None
 
 
 def _check_is_file(path: Path) -> None:

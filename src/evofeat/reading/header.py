@@ -7,15 +7,17 @@ from evofeat.cells.dates import parse_date
 from evofeat.cells.numbers import is_number, parse_number
 from evofeat.cells.words import NUMBER_GAPS, match_key, name_key
 from evofeat.reading.blocks import Request
+from evofeat.reading.names import shown
 
 MAX_TITLE_ROWS = 50
 _JUDGED_COLUMNS = 40
 _JUDGED_ROWS = 20
+_MIN_ROWS_BELOW = 10
 
 Row = Sequence[str]
 
 
-def find_header(head: Sequence[Row], request: Request) -> tuple[int, bool]:
+def find_header(head: Sequence[Row], rows: Sequence[int], request: Request) -> tuple[int, bool]:
     """The position in ``head`` of the table's first row, and whether that row names the columns."""
     options = request.options
     candidates = head[: MAX_TITLE_ROWS + 1 if options.skip_rows is None else 1]
@@ -23,11 +25,21 @@ def find_header(head: Sequence[Row], request: Request) -> tuple[int, bool]:
         return top, True
     lengths = Counter(map(len, head[-_JUDGED_ROWS:]))
     width = max(lengths, key=lambda length: (lengths[length], length))
-    judge = _Judge(head, width, {*NUMBER_GAPS, *map(match_key, options.missing)})
-    top = judge.first_table_row(candidates)
-    if options.header is not None:
-        return top, options.header
-    return top, judge.is_header(head[top], head[top + 1 :])
+    data = _DataRows(head, width, {*NUMBER_GAPS, *map(match_key, options.missing)})
+    top = data.first_table_row(candidates)
+    has_header = options.header
+    if has_header is None:
+        has_header = data.is_header(head[top], head[top + 1 :])
+    last = top
+    while has_header and (word := data.name_in(last + 1)):
+        last, example = last + 1, word
+    if last > top:
+        raise ValueError(
+            f"Row {rows[last]} has {shown(example)} above numbers or dates, like a second header. "
+            f"If it holds the names, pass --skip-rows {rows[last] - 1}. If it holds units or "
+            "remarks, delete it."
+        )
+    return top, has_header
 
 
 def _row_of_names(candidates: Sequence[Row], expected: Sequence[str]) -> int:
@@ -44,8 +56,8 @@ def _is_value(cell: str) -> bool:
     return is_number(cell) or parse_date(cell) is not None
 
 
-class _Judge:
-    """Compares a row with the last rows of the head, which are surely data."""
+class _DataRows:
+    """What the last rows of the head are like. They are surely data, so others are held to them."""
 
     def __init__(self, head: Sequence[Row], width: int, gaps: set[str]) -> None:
         self._head = head
@@ -101,11 +113,7 @@ class _Judge:
         if n_words > n_values:
             return True
         textual = [p for p in self._places if p not in self._numeric and p < len(row)]
-        recurs = [
-            any(other[place] == row[place] for other in below if place < len(other))
-            for place in textual
-            if not self._is_gap(row[place])
-        ]
+        recurs = [_recurs(row, p, below) for p in textual if not self._is_gap(row[p])]
         if not n_values:
             return 2 * sum(recurs) <= len(recurs)
         # Numbers can be names too: 0, 1, 2 from pandas, or years and wavelengths beside a label.
@@ -123,10 +131,27 @@ class _Judge:
             and not self._is_ordered(below[0])
         )
 
+    def name_in(self, position: int) -> str | None:
+        """A word above numbers, if the row at this position has nothing in common with the data."""
+        row, *below = self._head[position:] or [[]]
+        n_values, n_words = self._values_and_words(row)
+        if n_values or not n_words or len(row) < self._width or len(below) < _MIN_ROWS_BELOW:
+            return None
+        places = [place for place in self._places if not self._is_gap(row[place])]
+        # Beside a name or an identifier, one word may be a stray, which has other remedies.
+        labels = [p for p in places if _recurs(below[-1], p, below[:-1]) and p not in self._numeric]
+        if n_words + len(labels) < 2 or any(_recurs(row, place, below) for place in places):
+            return None
+        return next(row[place].strip() for place in places if place in self._numeric)
+
     def _is_ordered(self, row: Row) -> bool:
         cells = [row[place] for place in self._numeric if place < len(row)]
         values = [number.value for cell in cells if (number := parse_number(cell, "."))]
         return values in (sorted(values), sorted(values, reverse=True))
+
+
+def _recurs(row: Row, place: int, others: Sequence[Row]) -> bool:
+    return place < len(row) and any(row[place] == o[place] for o in others if place < len(o))
 
 
 def _filled(row: Row) -> list[str]:

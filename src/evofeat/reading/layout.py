@@ -42,7 +42,13 @@ class Records(NamedTuple):
         return lengths, np.maximum(last_filled + 1 - (ends - lengths), 0)
 
 
-def tabulate(format_name: str, records: Iterator[Records], request: Request) -> OpenFile:
+def tabulate(
+    format_name: str,
+    records: Iterator[Records],
+    request: Request,
+    decimal: str | None,
+    notes: list[str],
+) -> OpenFile:
     """Make a table of the rows, or name the row that does not fit in one."""
     start, head_rows, head = _read_head(records)
     if not head:
@@ -51,15 +57,14 @@ def tabulate(format_name: str, records: Iterator[Records], request: Request) -> 
             if not request.options.skip_rows
             else "No row is left below --skip-rows."
         )
-    top, has_header = find_header(head, request)
+    top, has_header = find_header(head, head_rows, request)
     width = _width(head[top:], has_header)
     header = head[top][:width] if has_header else None
-    notes = []
     if top:
         title = next(filter(None, map(tidy, head[0])), "")
         notes.append(
-            f"Skipped {counted(top, 'row')} above the table, starting with {shown(title)} "
-            "(--skip-rows sets how many)."
+            f"Skipped {counted(head_rows[top] - 1, 'row')} above the table, "
+            f"starting with {shown(title)} (--skip-rows sets how many)."
         )
     if header is None:
         notes.append(
@@ -70,12 +75,12 @@ def tabulate(format_name: str, records: Iterator[Records], request: Request) -> 
         header.insert(0, "")
         notes.append("The header is one name short, so column_1 is taken to name the rows.")
     names = [tidy(name) or f"column_{n}" for n, name in enumerate(header or [""] * width, start=1)]
-    check_distinct(names)
+    check_distinct(names, ", or pass --no-header if the first row is data")
     records, first_row = itertools.chain(start, records), head_rows[top] + has_header
     if width == 1 and request.streamed:
         records = _with_blank_lines(records, first_row)
     blocks = _blocks(records, first_row, width, request)
-    return OpenFile(format_name, names, blocks, header, notes=notes)
+    return OpenFile(format_name, names, blocks, header, decimal=decimal, notes=notes)
 
 
 def _read_head(records: Iterator[Records]) -> tuple[list[Records], list[int], list[list[str]]]:

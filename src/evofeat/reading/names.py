@@ -73,13 +73,13 @@ class Names:
         return position - 1
 
 
-def check_distinct(names: Sequence[str]) -> None:
+def check_distinct(names: Sequence[str], other_remedy: str = "") -> None:
     first_places: dict[str, int] = {}
     for place, name in enumerate(names, start=1):
         if first_places.setdefault(name, place) != place:
             raise ValueError(
                 f"Columns {first_places[name]} and {place} are both named {shown(name)}. "
-                "Give each its own name, or pass --no-header if the first row is data."
+                f"Give each its own name{other_remedy}."
             )
 
 
