@@ -1,4 +1,4 @@
-"""Short, readable formulas for classification, found by genetic programming.
+"""Short, readable formulas for classes and numbers, found by genetic programming.
 
 The names in ``__all__`` are the public interface; submodules may change between releases.
 Each name is imported on first use, so that ``evofeat --help`` does not wait for scikit-learn.
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from evofeat.methods.embedded_selector import EmbeddedSelector
     from evofeat.methods.formula_classifier import FormulaClassifier
     from evofeat.methods.formula_features import FormulaFeatures
+    from evofeat.methods.formula_regressor import FormulaRegressor
     from evofeat.methods.formula_selector import FormulaSelector
     from evofeat.methods.interval_constructor import IntervalConstructor
     from evofeat.methods.interval_ranker import IntervalRanker
@@ -32,6 +33,7 @@ __all__ = [
     "Formula",
     "FormulaClassifier",
     "FormulaFeatures",
+    "FormulaRegressor",
     "FormulaSelector",
     "IntervalConstructor",
     "IntervalRanker",
@@ -51,6 +53,7 @@ _HOMES = {
     "Formula": "formula",
     "FormulaClassifier": "methods.formula_classifier",
     "FormulaFeatures": "methods.formula_features",
+    "FormulaRegressor": "methods.formula_regressor",
     "FormulaSelector": "methods.formula_selector",
     "IntervalConstructor": "methods.interval_constructor",
     "IntervalRanker": "methods.interval_ranker",

@@ -22,8 +22,8 @@ def build(name, budget=SMALL_BUDGET, **parameters):
 
 
 def outputs(estimator, X):
-    result = getattr(estimator, "predict_proba", None) or estimator.transform
-    values = result(X)
+    methods = (getattr(estimator, name, None) for name in ("predict_proba", "predict", "transform"))
+    values = next(filter(None, methods))(X)
     return values.toarray() if sparse.issparse(values) else values
 
 

@@ -29,7 +29,7 @@ print("numba" in sys.modules)
 """
 
 
-@pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.parametrize("name", EXPECTED)
 def test_a_version_1_file_gives_its_recorded_outputs(name):
     rows = pd.read_csv(FIXTURES / "rows.csv", parse_dates=["joined"])
     model, expected = load(FIXTURES / f"{name}.json"), EXPECTED[name]
@@ -45,5 +45,5 @@ def test_a_version_1_file_gives_its_recorded_outputs(name):
 
 
 def test_loading_and_applying_never_imports_numba():
-    command = [sys.executable, "-c", APPLY_ALL, FIXTURES, *ESTIMATORS]
+    command = [sys.executable, "-c", APPLY_ALL, FIXTURES, *EXPECTED]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "False\n"

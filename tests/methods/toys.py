@@ -4,6 +4,8 @@ import numpy as np
 
 from evofeat.formula import Formula, apply
 from evofeat.methods.base import BaseClassifier, BaseSelector, BaseTransformer, WeightedFit
+from evofeat.methods.base.estimator import as_terms
+from evofeat.methods.model import Head, Model
 
 
 class _Shared:
@@ -54,5 +56,7 @@ class NearestMean(_Shared, WeightedFit, BaseClassifier):
         means = weights.T @ values / weights.sum(axis=0)[:, None]
         intercepts = np.log(weights.sum(axis=0)) - (means**2).sum(axis=1) / 2
         if len(means) == 2:
-            return terms, np.diff(means, axis=0), np.diff(intercepts)
-        return terms, means, intercepts
+            means, intercepts = np.diff(means, axis=0), np.diff(intercepts)
+        head = Head(tuple(map(tuple, means.tolist())), tuple(intercepts.tolist()), problem.loss)
+        table = problem.table
+        return Model(table.schema, as_terms(terms, table), head=head, classes=problem.classes)

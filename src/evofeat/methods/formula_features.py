@@ -1,13 +1,24 @@
 """Formulas that add to what the columns already give."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from evofeat.methods.base import BaseTransformer, FloatArray, Problem, WeightedFit
-from evofeat.methods.model import Term
-from evofeat.methods.parameters import Rule, optional, whole
+from evofeat.formula import Formula
+from evofeat.methods.base import (
+    BaseTransformer,
+    FloatArray,
+    Problem,
+    WeightedFit,
+)
+from evofeat.methods.effects import quantities_of
+from evofeat.methods.model import Model, Term
+from evofeat.methods.parameters import (
+    FUNCTIONS,
+    STAGEWISE_RULES,
+    Rule,
+)
 from evofeat.methods.stagewise.construction import construct
-from evofeat.methods.stagewise.options import FUNCTIONS, Options
+from evofeat.methods.stagewise.options import Options
 
 
 class FormulaFeatures(WeightedFit, BaseTransformer):
@@ -16,29 +27,49 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
     Parameters
     ----------
     max_formulas : int or None, default=None
-        The most formulas. None allows 30, or two for each class up to 100.
-    max_size : int, default=15
-        The most nodes in one formula. A column, a constant and an operator are one each.
-    functions : sequence of str
-        The operators. "sqrt", "log" and "if" can be added to the default ones.
+        The most terms. None allows 30, or two for each class up to 100.
+    max_size : int, default=30
+        The most nodes in one term. A column, a constant and an operator are one each.
+    functions : sequence of str or "scientific"
+        The operators that terms may use. "scientific" adds roots, powers, ``exp`` and waves, and
+        searches at length for one formula that is the law behind the data.
+    terms : "plain", "additive" or "free", default="plain"
+        A plain term is a shape of a quantity or a condition, perhaps times one other. An additive
+        one has one column. "free" also allows any formula.
+    units : dict or None, default=None
+        From column to unit, such as "EUR/month". Only columns of one unit are added.
+    min_support : int or None, default=None
+        The fewest training rows that a term may rest on. None asks for 15, and 0.5% of them.
+    formulas : sequence of str or Formula, or None, default=None
+        Terms that must be among those returned.
+    hints : sequence of str or Formula, or None, default=None
+        Quantities to try, and to vary.
+    search : bool, default=True
+        If false, only ``formulas`` are used.
+    task : "auto", "classification" or "regression", default="auto"
+        Whole numbers are taken as classes unless that is plainly a misreading.
     keep_original : bool, default=True
         Put out the columns, filled and encoded, ahead of the formulas. If false, the formulas are
-        those of ``FormulaClassifier``, lone columns included.
+        a whole model's terms, lone columns included.
     population_size, generations, n_runs
-        The budget of each round of the search, which has at least one run for each class (up to 8).
+        Bound each of the engine's searches for quantities.
     class_weight : dict, "balanced" or None, default=None
         Multiplies ``sample_weight``.
+    weights_are_counts : bool, default=False
+        A ``sample_weight`` of 3 is three rows. Otherwise only the ratios of the weights matter.
 
     Attributes
     ----------
     formulas_ : list of Formula
-        The most useful first. Empty if nothing did better than chance.
+        The terms, the most useful first. Empty if nothing did better than chance.
+    quantities_ : list of Formula
+        What the terms measure that is not a column, the most useful first.
     contributions_ : ndarray
-        For each formula, the fall in training log loss per row when it joins the kept columns
-        and the formulas before it.
+        For each term, the fall in training loss per row when it joins those before it.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {"max_formulas": optional(whole(1))}
+    _rules: ClassVar[dict[str, Rule]] = STAGEWISE_RULES
+    _for_numbers = "For a numeric outcome, pass task='regression'."
 
     contributions_: FloatArray
 
@@ -46,13 +77,21 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
         self,
         *,
         max_formulas: int | None = None,
-        max_size: int = 15,
-        functions: Sequence[str] = FUNCTIONS,
+        max_size: int = 30,
+        functions: Sequence[str] | str = FUNCTIONS,
+        terms: str = "plain",
+        units: Mapping[str, str] | None = None,
+        min_support: int | None = None,
+        formulas: Sequence[str | Formula] | None = None,
+        hints: Sequence[str | Formula] | None = None,
+        search: bool = True,
+        task: str = "auto",
         keep_original: bool = True,
         population_size: int = 400,
         generations: int = 15,
         n_runs: int = 2,
         class_weight: Any = None,
+        weights_are_counts: bool = False,
         categorical_features: Any = None,
         never_set_aside: Any = None,
         time_limit: float | None = None,
@@ -63,11 +102,19 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
         self.max_formulas = max_formulas
         self.max_size = max_size
         self.functions = functions
+        self.terms = terms
+        self.units = units
+        self.min_support = min_support
+        self.formulas = formulas
+        self.hints = hints
+        self.search = search
+        self.task = task
         self.keep_original = keep_original
         self.population_size = population_size
         self.generations = generations
         self.n_runs = n_runs
         self.class_weight = class_weight
+        self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features
         self.never_set_aside = never_set_aside
         self.time_limit = time_limit
@@ -75,8 +122,13 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _search(self, problem: Problem) -> list[Term]:
-        options = Options.of(self, len(problem.classes))
+    def _search(self, problem: Problem) -> Sequence[Term]:
+        # A linear model that is given the formulas as columns will have no link.
+        options = Options.of(self, problem)._replace(loss="squared_error")
         found = construct(problem, options, beside_columns=self.keep_original)
-        self.contributions_ = found.contributions
+        self.contributions_ = found.training_record().contributions
         return found.terms
+
+    def _adopt(self, model: Model) -> None:
+        super()._adopt(model)
+        self.quantities_ = quantities_of(self.formulas_, model.schema)

@@ -12,6 +12,9 @@ from evofeat.methods.model import MAX_CLASSES, FloatArray, IntArray
 # Codes are seldom this many, unless they run on without holes, each with its share of the rows.
 _MOST_PLAIN_CODES = 20
 _MAX_OUTCOME = 1e150
+# Times the range of the other outcomes. A heavy tail, as of claims or incomes, stays within it.
+_WILD_REACH = 4
+_MAX_REPEATED_ROWS = 200_000
 _NUMERIC_TYPES = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
@@ -62,6 +65,28 @@ def encode_numbers(y: Any, n_rows: int) -> FloatArray:
         )
     _check_varies(numbers)
     return numbers
+
+
+def check_log_link(numbers: FloatArray, loss: str) -> None:
+    if loss not in ("poisson", "gamma"):
+        return
+    needs, is_bad = ("at least 0", numbers < 0) if loss == "poisson" else ("above 0", numbers <= 0)
+    if (bad := np.flatnonzero(is_bad)).size:
+        raise ValueError(
+            f"loss={loss!r} has a log link and needs outcomes {needs}, but y is negative"
+            f"{' or zero' * (loss == 'gamma')} in {len(bad):,} of its rows, first at row {bad[0]} "
+            f"({numbers[bad[0]]:g}). Correct those rows, or use loss='squared_error'."
+        )
+
+
+def wild_rows(numbers: FloatArray, counts: np.ndarray) -> IntArray:
+    """Of the rows that count, the few so far from the rest that a fit would see nothing else."""
+    ranked = np.sort(numbers[counts])
+    n_outer = min(max(2, len(ranked) // 500), 10, len(ranked) // 20)
+    low, high = ranked[n_outer], ranked[-1 - n_outer]
+    margin = _WILD_REACH * (high - low) or np.inf
+    is_wild = counts & ((numbers < low - margin) | (numbers > high + margin))
+    return np.flatnonzero(is_wild)
 
 
 def _check_varies(numbers: FloatArray) -> None:
@@ -158,7 +183,7 @@ def row_weights(
 ) -> FloatArray:
     """Each row's weight, scaled so that the largest is 1."""
     weights = _checked_sample_weight(sample_weight, len(codes))
-    weights = _rescaled(weights)
+    weights = rescaled(weights)
     if not len(classes):
         if class_weight is not None:
             raise ValueError(
@@ -172,13 +197,19 @@ def row_weights(
         weights = weights / np.where(totals > 0, totals, 1)[codes]
     elif class_weight is not None:
         weights = weights * _class_weights(class_weight, classes.tolist())[codes]
-    weights = _rescaled(weights)
+    weights = rescaled(weights)
     if len(np.unique(codes[weights > 0])) < 2:
         raise ValueError("Only one class has any weight. At least two are needed.")
     return weights
 
 
-def _rescaled(weights: FloatArray) -> FloatArray:
+def repeats(sample_weight: Any, n_rows: int) -> IntArray:
+    """How often to repeat each row so that its weight is a count, or as near as is affordable."""
+    counts = _checked_sample_weight(sample_weight, n_rows)
+    return np.ceil(counts / max(1, counts.sum() / _MAX_REPEATED_ROWS)).astype(np.intp)
+
+
+def rescaled(weights: FloatArray) -> FloatArray:
     if not weights.any():
         raise ValueError("All weights are zero. At least one row must have a non-zero weight.")
     # Single precision drops the rounding error of the division, which would otherwise let the

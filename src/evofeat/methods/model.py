@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +12,14 @@ from scipy.special import expit, softmax
 
 from evofeat.formula import Formula
 from evofeat.formula.arithmetic import multiply
+from evofeat.methods.effects import Effect, effects_of
 from evofeat.methods.losses import FloatArray, IntArray, LogLoss, Loss
+from evofeat.methods.thresholds import unwrapped
 from evofeat.table import Schema, Table, leaf_label
 
 MAX_CLASSES = 1_000
 RANGE_DIGITS = 5
+_FEW_PRODUCTS = 10_000
 
 
 class Term(NamedTuple):
@@ -43,11 +47,16 @@ class Head(NamedTuple):
     weights: tuple[tuple[float, ...], ...]
     intercepts: tuple[float, ...]
     loss: Loss = LogLoss()
+    cut: float = 0.0
+    """Of two classes, the second is predicted above this score."""
 
     @np.errstate(over="ignore")
     def scores(self, values: FloatArray) -> FloatArray:
         # Summed term by term, as printed; a matrix product's last digits depend on the batch.
         scores = np.tile(self.intercepts, (len(values), 1))
+        if values.size * len(self.intercepts) < _FEW_PRODUCTS:
+            products = multiply(values.T[:, :, None], np.array(self.weights).T[:, None])
+            return np.add.accumulate(np.concatenate([scores[None], products]))[-1]
         for term_values, weights in zip(values.T, zip(*self.weights, strict=True), strict=True):
             scores += multiply(term_values[:, None], np.array(weights))
         return scores
@@ -66,8 +75,48 @@ class Head(NamedTuple):
         """The position of each row's predicted class; the first among equals."""
         scores = self.scores(values)
         if len(self.intercepts) == 1:
-            return (scores[:, 0] > 0).astype(np.intp)
+            return (scores[:, 0] > self.cut).astype(np.intp)
         return scores.argmax(axis=1)
+
+
+class Weight(NamedTuple):
+    score: int
+    term: int
+    value: float
+    error: float
+    """The standard error, taking the terms as given."""
+
+
+class Step(NamedTuple):
+    """A model of the first few terms, and its mean loss on the training rows."""
+
+    loss: float
+    intercepts: tuple[float, ...]
+    weights: tuple[Weight, ...]
+
+    def head(self, n_terms: int, loss: Loss, cut: float = 0.0) -> Head:
+        rows = [[0.0] * n_terms for _ in self.intercepts]
+        for weight in self.weights:
+            rows[weight.score][weight.term] = weight.value
+        return Head(tuple(map(tuple, rows)), self.intercepts, loss, cut)
+
+    def negated(self) -> "Step":
+        weights = tuple(weight._replace(value=0.0 - weight.value) for weight in self.weights)
+        return Step(self.loss, tuple(0.0 - each for each in self.intercepts), weights)
+
+
+class Training(NamedTuple):
+    """What a model keeps of its training rows, to be explained and shortened."""
+
+    n_rows: int
+    supports: tuple[int, ...]
+    means: tuple[float, ...]
+    steps: tuple[Step, ...]
+    """From no terms to all."""
+
+    @property
+    def contributions(self) -> FloatArray:
+        return np.abs(np.diff([step.loss for step in self.steps]))
 
 
 class Applied(NamedTuple):
@@ -94,6 +143,47 @@ class Model:
     head: Head | None = None
     classes: np.ndarray | None = None
     selected: tuple[int, ...] | None = None
+    training: Training | None = None
+    """Only of a model with a head, and not of one from a file of version 1."""
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        return effects_of([term.formula for term in self.terms], self.schema)
+
+    @property
+    def term_means(self) -> tuple[float, ...]:
+        """What an explanation measures each term from."""
+        return self.training.means if self.training else (0.0,) * len(self.terms)
+
+    def training_record(self) -> Training:
+        if self.training is None:
+            raise ValueError(
+                "This model was saved in format version 1, which has no record of its training "
+                "rows. Fit it again; to keep its terms, pass formulas=model.formulas_."
+            )
+        return self.training
+
+    def shortened(self, n_terms: int) -> "Model":
+        assert self.head is not None
+        n_rows, supports, means, steps = self.training_record()
+        terms, steps = self.terms[:n_terms], steps[: n_terms + 1]
+        head = steps[-1].head(len(terms), self.head.loss, self.head.cut)
+        training = Training(n_rows, supports[:n_terms], means[:n_terms], steps)
+        return replace(self, terms=terms, head=head, training=training)
+
+    def with_cut(self, cut: float) -> "Model":
+        assert self.head is not None
+        return replace(self, head=self.head._replace(cut=cut))
+
+    def mirrored(self) -> "Model":
+        """The same model of two classes, with the log-odds of the other one as its score."""
+        assert self.head is not None
+        assert self.classes is not None
+        training = self.training_record()
+        steps = tuple(step.negated() for step in training.steps)
+        head = steps[-1].head(len(self.terms), self.head.loss, 0.0 - self.head.cut)
+        training = training._replace(steps=steps)
+        return replace(self, head=head, classes=self.classes[::-1].copy(), training=training)
 
     @property
     def kept(self) -> tuple[Formula, ...]:
@@ -190,6 +280,7 @@ def remember_reading(estimator: Any, read: Schema) -> None:
 
 def model_of(estimator: Any) -> Model:
     """The model inside a fitted evofeat estimator."""
+    estimator = unwrapped(estimator)
     model = getattr(estimator, "_model", None)
     if isinstance(model, Model):
         return model

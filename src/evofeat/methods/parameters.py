@@ -2,14 +2,21 @@
 
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from evofeat.formula import EVOLVABLE
+from evofeat.formula import EVOLVABLE, OPERATORS, Formula
+
+FUNCTIONS = (
+    *("add", "sub", "mul", "div", "min", "max", "abs", "square", "ln", "gt", "le"),
+    *("hour", "weekday", "day", "month"),
+)
+"""The default operators of the recommended estimators."""
+SCIENTIFIC = ("sqrt", "exp", "sin", "cos", "tanh", "pow")
 
 _MAX_FLOAT = sys.float_info.max
 
@@ -74,14 +81,20 @@ def optional(rule: Rule) -> Rule:
     return either(rule, Rule(lambda v: v is None, "None"))
 
 
-def _is_operator_list(value: Any) -> bool:
+def _is_operator_list(value: Any, known: Container[str] = EVOLVABLE) -> bool:
     # A set is refused because its order, and so the search, would differ between processes.
     is_ordered = _is_list(value) and not isinstance(value, set | frozenset)
-    return is_ordered and len(value) > 0 and all(str(name) in EVOLVABLE for name in value)
+    return is_ordered and len(value) > 0 and all(str(name) in known for name in value)
 
 
 def _is_class_weights(value: Any) -> bool:
     return isinstance(value, Mapping) and all(_is_number(w) and w >= 0 for w in value.values())
+
+
+def _is_directions(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(
+        _is_number(v) and v in (1, 0, -1) for v in value.values()
+    )
 
 
 flag = Rule(lambda v: isinstance(v, bool | np.bool_), "True or False")
@@ -97,6 +110,7 @@ SHARED_RULES: dict[str, Rule] = {
     "max_size": whole(1, 255),
     "n_features_to_select": optional(whole(1)),
     "keep_original": flag,
+    "weights_are_counts": flag,
     "task": one_of("auto", "classification", "regression"),
     "class_weight": optional(
         either(one_of("balanced"), Rule(_is_class_weights, "a dict of weights of at least 0"))
@@ -116,6 +130,33 @@ SHARED_RULES: dict[str, Rule] = {
     ),
     "verbose": either(whole(0), flag),
 }
+
+_formulas = Rule(
+    lambda v: (
+        _is_list(v)
+        and not isinstance(v, set | frozenset)
+        and all(isinstance(each, str | Formula) for each in v)
+    ),
+    "a list of formulas, as text or as Formula objects",
+)
+STAGEWISE_RULES: dict[str, Rule] = {
+    "max_formulas": optional(whole(1)),
+    "functions": either(
+        one_of("scientific"),
+        Rule(
+            lambda v: _is_operator_list(v, OPERATORS),
+            f"a list of names from: {', '.join(OPERATORS)}",
+        ),
+    ),
+    "terms": one_of("plain", "additive", "free"),
+    "units": optional(Rule(lambda v: isinstance(v, Mapping), "a dict from column to unit")),
+    "min_support": optional(whole(1)),
+    "formulas": optional(_formulas),
+    "hints": optional(_formulas),
+    "search": flag,
+    "monotonic_cst": optional(Rule(_is_directions, "a dict from column to 1, -1 or 0")),
+}
+"""Of ``FormulaClassifier``, ``FormulaRegressor`` and ``FormulaFeatures``."""
 
 
 def check_parameters(values: Mapping[str, Any], own_rules: Mapping[str, Rule]) -> None:

@@ -3,19 +3,18 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from evofeat.formula import leaves, mathml_terms, spell_name, spell_number
+from evofeat.formula import date_constant, leaves, mathml_terms, spell_name, spell_number
 from evofeat.formula.spelling import visible
 from evofeat.methods.model import Head, Model
+from evofeat.methods.scorecard import decision, scorecard
+from evofeat.table import Column
 
 LINE_WIDTH = 78
 MAX_LISTED = 30
 
 
 def describe(model: Model, details: Sequence[str] = ()) -> str:
-    formulas = [
-        f"{name} = {term.formula}" for name, term in zip(model.term_names, model.terms, strict=True)
-    ]
-    return _paragraphs([formulas, *explanation(model, details), _set_aside(model)])
+    return _paragraphs([_formulas(model), *explanation(model, details), _set_aside(model)])
 
 
 def describe_html(title: str, model: Model, details: Sequence[str] = ()) -> str:
@@ -27,7 +26,13 @@ def describe_html(title: str, model: Model, details: Sequence[str] = ()) -> str:
     )
     table = f"<table>{rows}</table>" if rows else ""
     text = escape(_paragraphs([*explanation(model, details), _set_aside(model)]))
-    return f"<div><p><b>{escape(title)}</b></p>{table}<pre>{text}</pre></div>"
+    parts = (f"<pre>{text}</pre>", table) if model.training else (table, f"<pre>{text}</pre>")
+    return f"<div><p><b>{escape(title)}</b></p>{''.join(parts)}</div>"
+
+
+def _formulas(model: Model) -> list[str]:
+    named = zip(model.term_names, model.terms, strict=True)
+    return [] if model.training else [f"{name} = {term.formula}" for name, term in named]
 
 
 def _paragraphs(paragraphs: Iterable[Sequence[str]]) -> str:
@@ -35,7 +40,9 @@ def _paragraphs(paragraphs: Iterable[Sequence[str]]) -> str:
 
 
 def explanation(model: Model, details: Sequence[str] = ()) -> list[Sequence[str]]:
-    """The paragraphs that follow the formulas, as lists of lines; some may be empty."""
+    """The paragraphs after the formulas, or with them for a model with a ``training`` record."""
+    if model.training:
+        return [*scorecard(model), details, _inputs(model)]
     return [_result(model), details, _ranges(model), _inputs(model)]
 
 
@@ -57,13 +64,12 @@ def _equations(head: Head, labels: list[str], names: list[str]) -> list[str]:
     if len(head.intercepts) == 1:
         return [
             *_wrapped("score =", _sum(head.intercepts[0], head.weights[0], names)),
-            f"P({labels[1]}) = 1 / (1 + exp(-score)); "
-            f"predict {labels[1]} if score > 0, otherwise {labels[0]}",
+            decision(head, labels),
         ]
     lines = []
     for label, intercept, weights in zip(labels, head.intercepts, head.weights, strict=True):
         lines += _wrapped(f"score({label}) =", _sum(intercept, weights, names))
-    return [*lines, "P(class) = exp(its score) / sum of exp(score); predict the highest"]
+    return [*lines, decision(head, labels)]
 
 
 def _sum(intercept: float, weights: Sequence[float], names: list[str]) -> list[str]:
@@ -87,12 +93,17 @@ def _inputs(model: Model) -> list[str]:
     used = (leaf for term in model.terms for leaf in leaves(term.formula))
     as_numbers = {leaf.column for leaf in used if leaf.kind == "number"}
     columns = [column for column in model.schema.columns if column.name in as_numbers]
-    fills = [f"{spell_name(column.name)} = {_number(column.fill)}" for column in columns]
+    fills = [f"{spell_name(column.name)} = {_fill(column, model)}" for column in columns]
     dates = [spell_name(column.name) for column in columns if column.kind == "date"]
     return [
         *(_wrapped("Gaps are filled with:", _with_commas(fills)) if fills else []),
         *(_wrapped("In days since 1970-01-01:", _with_commas(dates)) if dates else []),
     ]
+
+
+def _fill(column: Column, model: Model) -> str:
+    is_date = column.kind == "date" and model.training
+    return str(date_constant(column.fill)) if is_date else _number(column.fill)
 
 
 def _set_aside(model: Model) -> list[str]:

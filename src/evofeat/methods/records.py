@@ -1,10 +1,18 @@
-"""The small named results of the published methods."""
+"""The small named results of a fit."""
 
 from typing import NamedTuple
 
 from evofeat.formula import Formula
 
 Label = bool | int | float | str
+
+
+class PathPoint(NamedTuple):
+    """The model of a fit's first terms: how many, their nodes, and its training loss per row."""
+
+    n_formulas: int
+    size: int
+    loss: float
 
 
 class ClassInterval(NamedTuple):

@@ -14,6 +14,7 @@ FORMAT: Final = "evofeat model"
 VERSION: Final = 2
 
 Numbers = Annotated[list[float], FAIL_FAST]
+Positions = Annotated[list[Annotated[int, Field(ge=0)]], FAIL_FAST]
 
 
 class TermFields(Fields):
@@ -26,6 +27,22 @@ class HeadFields(Fields):
     loss: Literal["log_loss", "squared_error", "poisson", "gamma"]
     weights: Annotated[list[Numbers], FAIL_FAST]
     intercepts: Annotated[list[Annotated[float, Field(ge=-LARGEST, le=LARGEST)]], FAIL_FAST]
+    cut: float = 0.0
+
+
+class StepFields(Fields):
+    loss: float
+    intercepts: Numbers
+    scores: Positions
+    terms: Positions
+    weights: Numbers
+    errors: Numbers
+
+
+class TrainingFields(Fields):
+    n_rows: int
+    supports: Positions
+    means: Numbers
 
 
 class ClassFields(Fields):
@@ -47,5 +64,7 @@ class Document(Fields):
     keeps_columns: bool = False
     named_columns: bool
     columns: Annotated[list[ColumnFields], Field(min_length=1, max_length=MAX_COLUMNS), FAIL_FAST]
+    training: TrainingFields | None = None
+    path: Annotated[list[StepFields], FAIL_FAST] | None = None
     parameters: dict[str, Any]
     attributes: dict[str, Any]

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from evofeat.methods.model import model_of
 from evofeat.methods.parameters import Unsaved, check_parameters
+from evofeat.methods.thresholds import unwrapped
 from evofeat.model_file.document import FORMAT, VERSION, Document
 from evofeat.model_file.models import model_fields, model_in
 from evofeat.model_file.registry import estimator_class
@@ -16,6 +17,7 @@ _ONE_FOR_EACH_COLUMN = ("scores_", "ranking_")
 
 
 def to_document(estimator: Any) -> Document:
+    estimator = unwrapped(estimator)
     model = model_of(estimator)
     kind = type(estimator)
     if not is_our_estimator(estimator):
@@ -72,9 +74,9 @@ def _check_parameters(parameters: dict[str, Any], kind: Any) -> None:
 def _attribute_types(kind: Any) -> dict[str, Any]:
     """The fitted attributes that a class declares, less those that follow from its model."""
     # Imported here so that read_model does not wait for scikit-learn.
-    from evofeat.methods.base import BaseClassifier, BaseSelector, BaseTransformer
+    from evofeat.methods.base import BaseClassifier, BaseRegressor, BaseSelector, BaseTransformer
 
-    bases = (BaseClassifier, BaseSelector, BaseTransformer)
+    bases = (BaseClassifier, BaseRegressor, BaseSelector, BaseTransformer)
     inherited = get_type_hints(next(base for base in bases if issubclass(kind, base)))
     return {
         name: hint

@@ -11,6 +11,7 @@ from evofeat.methods.model import Head, Model, Term
 from evofeat.model_file.columns import column_fields, column_in
 from evofeat.model_file.document import ClassFields, Document, HeadFields, TermFields
 from evofeat.model_file.registry import ESTIMATORS
+from evofeat.model_file.training import training_fields, training_in
 from evofeat.model_file.values import dtype_name, typed_array
 from evofeat.table import Schema
 
@@ -30,7 +31,10 @@ def model_fields(model: Model) -> dict[str, Any]:
             "loss": model.head.loss.name,
             "weights": list(map(list, model.head.weights)),
             "intercepts": list(model.head.intercepts),
+            "cut": model.head.cut,
         }
+    if model.training is not None:
+        fields |= training_fields(model.training)
     if model.classes is not None:
         fields["classes"] = {"dtype": dtype_name(model.classes), "labels": model.classes.tolist()}
     if model.selected is not None:
@@ -45,7 +49,8 @@ def model_in(document: Document) -> Model:
     classes = None if document.classes is None else _classes(document.classes)
     head = None if document.head is None else _head(document.head, len(terms), classes)
     selected = None if document.selected is None else _selected(document.selected, schema)
-    return Model(schema, terms, document.keeps_columns, head, classes, selected)
+    training = training_in(document, head)
+    return Model(schema, terms, document.keeps_columns, head, classes, selected, training)
 
 
 def _check_kind(document: Document) -> None:
@@ -107,7 +112,7 @@ def _head(fields: HeadFields, n_terms: int, classes: np.ndarray | None) -> Head:
         raise ValueError(
             f"'head' needs {n_scores} intercepts and as many rows of {n_terms} weights"
         )
-    return Head(tuple(map(tuple, fields.weights)), tuple(fields.intercepts), loss)
+    return Head(tuple(map(tuple, fields.weights)), tuple(fields.intercepts), loss, fields.cut)
 
 
 def _selected(positions: list[int], schema: Schema) -> tuple[int, ...]:

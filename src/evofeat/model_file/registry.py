@@ -9,6 +9,7 @@ from evofeat.methods.relevance.records import Group, Interaction, Stability
 
 ESTIMATORS = {
     "FormulaClassifier": "classifier",
+    "FormulaRegressor": "regressor",
     "FormulaFeatures": "transformer",
     "FormulaSelector": "selector",
     "IntervalConstructor": "transformer",

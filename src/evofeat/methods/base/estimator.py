@@ -17,7 +17,15 @@ from evofeat.methods.base.blas import single_threaded_blas
 from evofeat.methods.base.frozen import REFUSAL, frozen
 from evofeat.methods.base.problem import Problem
 from evofeat.methods.base.verbose import ProgressPrinter
-from evofeat.methods.labels import encode_labels, encode_numbers, row_weights, task_of
+from evofeat.methods.labels import (
+    encode_labels,
+    encode_numbers,
+    repeats,
+    rescaled,
+    row_weights,
+    task_of,
+    wild_rows,
+)
 from evofeat.methods.model import Model, Term, model_of
 from evofeat.methods.parameters import Rule, check_parameters, random_generator
 from evofeat.methods.printing import describe, describe_html
@@ -42,7 +50,7 @@ class BaseSearch(BaseEstimator, ABC):
     set_aside_: list[SetAside]
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Search the table ``X``, whose rows have the class labels ``y``."""
+        """Search the table ``X``, whose rows have the outcomes ``y``."""
         return self._fit(X, y, sample_weight=None)
 
     @abstractmethod
@@ -87,10 +95,16 @@ class BaseSearch(BaseEstimator, ABC):
         if self._needs_labels():
             classes, codes = self._encoded(y, source.n_rows)
             weights = row_weights(sample_weight, parameters.get("class_weight"), classes, codes)
-        if not weights.all():
-            # A row with no weight must not shape the fills, categories or ranges either.
-            rows = np.flatnonzero(weights)
-            source, codes, weights = source.take(rows), codes[rows], weights[rows]
+            if not len(classes):
+                weights[_wild_with_warning(codes, weights > 0)] = 0
+        # A row with no weight must not shape the fills, categories or ranges either.
+        copies = (weights > 0).astype(np.intp)
+        if parameters.get("weights_are_counts"):
+            copies *= repeats(sample_weight, source.n_rows)
+        if (copies != 1).any():
+            rows = np.repeat(np.arange(source.n_rows), copies)
+            weights = rescaled(weights[rows] / copies[rows])
+            source, codes = source.take(rows), codes[rows]
             if len(classes):
                 present, codes = np.unique(codes, return_inverse=True)
                 classes = classes[present]
@@ -145,7 +159,9 @@ class BaseSearch(BaseEstimator, ABC):
         """New rows, with their columns checked as strictly as scikit-learn does."""
         schema = model_of(self).schema
         source = open_source(X)
-        validate_data(self, source.data, reset=False, skip_check_array=True)
+        # The check is most of the time that one row takes, and is needed only to word a fault.
+        if not (schema.named and source.named and tuple(source.labels) == schema.names):
+            validate_data(self, source.data, reset=False, skip_check_array=True)
         table = Table(source, schema, by_position=True)
         table.check_finite()
         return table
@@ -163,14 +179,14 @@ class BaseSearch(BaseEstimator, ABC):
         return names
 
     def _warn_of_leaks(self, problem: Problem) -> None:
-        names = leaking_columns(problem.table, problem.y) if len(problem.classes) else []
+        names = leaking_columns(problem.table, problem.y) if len(problem.y) else []
         if names:
             more = f" (and {len(names) - 3:,} more)" if len(names) > 3 else ""
             subject = "Column" if len(names) == 1 else "Each of the columns"
             _warn(
-                f"{subject} {', '.join(map(repr, names[:3]))}{more} alone predicts the label "
+                f"{subject} {', '.join(map(repr, names[:3]))}{more} alone predicts the outcome "
                 "almost perfectly, so it may leak the answer. Drop it if it was derived from the "
-                "label or will not be known when you predict.",
+                "outcome or will not be known when you predict.",
                 LeakWarning,
             )
 
@@ -215,9 +231,10 @@ class WeightedFit(BaseSearch):
     """Adds ``sample_weight`` to ``fit``, for the searches that heed ``Problem.weights``."""
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Search the table ``X``, whose rows have the class labels ``y``.
+        """Search the table ``X``, whose rows have the outcomes ``y``.
 
-        Only the ratios of the weights matter, and a row with no weight is left out.
+        Unless ``weights_are_counts``, only the ratios of the weights matter. A row with no weight
+        is left out.
         """
         return self._fit(X, y, sample_weight)
 
@@ -228,6 +245,18 @@ def as_terms(found: Sequence[Formula | Term], table: Table) -> tuple[Term, ...]:
         item if isinstance(item, Term) else Term.spanning(item, table.values(item))
         for item in found
     )
+
+
+def _wild_with_warning(numbers: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    if (wild := wild_rows(numbers, counts)).size:
+        _warn(
+            f"y is far beyond all other outcomes in {len(wild):,} of its rows, first at row "
+            f"{wild[0]} ({numbers[wild[0]]:g}), so the fit leaves out those rows. Correct them if "
+            "they are mistakes; if they are real, fit the logarithm of y.",
+            EvofeatWarning,
+            depth=2,
+        )
+    return wild
 
 
 def _is_fitted_name(name: str) -> bool:

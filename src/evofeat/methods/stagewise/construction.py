@@ -1,120 +1,77 @@
 """The steps from a table to a list of terms with their weights."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
-import numpy as np
-
-from evofeat.methods.base import FloatArray, Problem
-from evofeat.methods.model import Term
-from evofeat.methods.stagewise.candidates import Candidate, rounded
-from evofeat.methods.stagewise.condensing import condensed
-from evofeat.methods.stagewise.confirmation import Confirmed, confirm
-from evofeat.methods.stagewise.evolution import Evolution
-from evofeat.methods.stagewise.gate import convincing_term
-from evofeat.methods.stagewise.law import LAW_RIDGE, find_law
+from evofeat.methods.base import Problem
+from evofeat.methods.losses import NUMERIC_LOSSES
+from evofeat.methods.model import Model
+from evofeat.methods.stagewise import tuning
+from evofeat.methods.stagewise.candidates import Candidate
+from evofeat.methods.stagewise.gate import is_convincing
+from evofeat.methods.stagewise.links import scaled, with_best_loss
 from evofeat.methods.stagewise.options import Options
+from evofeat.methods.stagewise.path import Finish, Path
 from evofeat.methods.stagewise.sampling import search_sample
 from evofeat.methods.stagewise.search import Search
 from evofeat.methods.stagewise.stage import Stage
 from evofeat.methods.stagewise.vocabulary import Vocabulary
 
-MAX_FREE_COLUMNS = 100
-_GAIN_TO_WIDEN = 3.0
+
+def construct(problem: Problem, options: Options, *, beside_columns: bool = False) -> Model:
+    """Find the terms of a linear model which, if ``beside_columns``, also has the columns.
+
+    The columns' weights are not returned, so then only the terms and the losses are of use.
+    """
+    outcome = problem.outcome
+    if outcome.is_numeric and options.loss != "auto":
+        outcome = replace(outcome, loss=NUMERIC_LOSSES[options.loss])
+    rows, sample = search_sample(outcome, problem.rng)
+    vocabulary = Vocabulary(problem.table, rows, sample, options)
+    search = Search(problem, vocabulary, options)
+    kept = (
+        _kept_columns(search, vocabulary, options, sample.loss.n_scores) if beside_columns else []
+    )
+    given = [*kept, *_given_formulas(search, options)]
+    stage = start = Stage.first(scaled(sample), problem.control, given)
+    can_search = options.search and bool(vocabulary.variables)
+
+    if can_search:
+        stage = search.additive(start)
+    if sample.is_numeric and options.loss == "auto":
+        stage = with_best_loss(search, sample, stage)
+        start = stage.restarted()
+    if can_search:
+        stage = search.completed(start, stage)
+        if not is_convincing(start, stage):
+            stage = start if given else Stage.first(scaled(sample), problem.control)
+
+    outcome = replace(outcome, loss=stage.outcome.loss)
+    terms, training = Path(problem, outcome, stage, len(kept), Finish()).traced()
+    head = training.steps[-1].head(len(terms), outcome.loss)
+    classes = problem.classes if len(problem.classes) else None
+    return Model(problem.table.schema, terms, head=head, classes=classes, training=training)
 
 
-class Construction(NamedTuple):
-    terms: list[Term]
-    contributions: FloatArray
-    weights: FloatArray
-    """Scores by terms, in the units of the formulas."""
-    intercepts: FloatArray
+def _kept_columns(
+    search: Search, vocabulary: Vocabulary, options: Options, n_scores: int
+) -> list[Candidate]:
+    leaves = [leaf for column in vocabulary.columns for leaf in column.leaves()]
+    terms = (
+        search.catalogue.given(search.whole(leaf))
+        for leaf in leaves
+        if leaf not in options.formulas
+    )
+    return [term for term in terms if term][: tuning.MAX_KEPT_WEIGHTS // n_scores]
 
 
-def construct(problem: Problem, options: Options, *, beside_columns: bool) -> Construction:
-    """Find the terms of a logistic model which, if ``beside_columns``, also has the columns."""
-    rows, labels = search_sample(problem)
-    vocabulary = Vocabulary(problem.table, rows, labels, options)
-    search = Search(Evolution(problem, vocabulary, options))
-    blank = Stage.first(labels, problem.control)
-    opening = convincing_term(search, blank)
-
-    free: list[Candidate] = []
-    if opening and beside_columns:
-        leaves = range(min(MAX_FREE_COLUMNS, len(vocabulary.leaves)))
-        free = [column for leaf in leaves if (column := vocabulary.candidate((leaf,), np.inf))]
-        search.pool.drop_lone_leaves()
-    start = Stage.first(labels, problem.control, [column.z for column in free])
-    stage = _best_model(search, start, opening) if opening else start
-
-    found = Confirmed(list(stage.terms), stage.fit.coefficients)
-    if rows is not None:
-        found = confirm(problem, stage, free, search.choices.strict_prices())
-    order, contributions = _by_contribution(start, found.terms, stage.ridge)
-    terms = [found.terms[i] for i in order]
-    own = found.coefficients[:, 1 + len(free) :][:, order]
-    weights, intercepts = _in_printed_units(terms, own, found.coefficients[:, 0])
-    return Construction([term.term for term in terms], contributions, weights, intercepts)
-
-
-def _best_model(search: Search, start: Stage, opening: Candidate) -> Stage:
-    stage = search.grow(start)
-    if not stage.terms and not start.n_free:
-        stage = start.with_terms([opening])
-    if law := find_law(search, stage):
-        return _from_law(search, start, law)
-    stage = _with_tails(search, stage)
-    return condensed(search, stage)
-
-
-def _with_tails(search: Search, stage: Stage) -> Stage:
-    """Widen a term's clipping to its whole range where the signal lies in the tails."""
-    for term in stage.terms:
-        whole = search.vocabulary.candidate(term.program, np.inf)
-        if not whole or whole.term == term.term or search.control.expired:
-            continue
-        if stage.gains(whole.z[None], stage.ridge * term.formula.size) > _GAIN_TO_WIDEN:
-            widened = stage.with_terms([whole if other is term else other for other in stage.terms])
-            if widened.fit.penalised_loss < stage.fit.penalised_loss - _GAIN_TO_WIDEN:
-                stage = widened
-    return stage
-
-
-def _from_law(search: Search, start: Stage, law: Candidate) -> Stage:
-    if not start.n_free:
-        return start.with_terms([law], LAW_RIDGE)
-    if law.formula.size == 1:
-        return start
-    stage, options = start.with_terms([law]), search.options
-    if start.labels.n_classes == 2 or options.max_formulas == 1:
-        return stage
-    # The next model's own penalty would blur a narrow class in the middle of the law's range.
-    middle = [name for name in ("abs", "sqrt") if name in options.functions]
-    search.pool.add((name, *law.program) for name in middle)
-    return search.add_best(stage, search.choices.strict_prices()) or stage
-
-
-def _by_contribution(
-    stage: Stage, terms: Sequence[Candidate], ridge: float
-) -> tuple[list[int], FloatArray]:
-    """Rebuild the model, most useful term first, noting the fall in mean log loss at each step."""
-    waiting, order, losses = list(range(len(terms))), [], [stage.fit.loss]
-    while waiting:
-        z = np.array([terms[i].z for i in waiting])
-        order.append(waiting.pop(int(stage.gains(z, 1.0).argmax())))
-        stage = stage.with_terms([terms[i] for i in order], ridge)
-        losses.append(min(stage.fit.loss, losses[-1]))
-    return order, np.abs(np.diff(losses)) / stage.labels.weights.sum()
-
-
-def _in_printed_units(
-    terms: Sequence[Candidate], coefficients: FloatArray, intercepts: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """Undo the standardising. The intercepts take up what rounding the weights moves."""
-    weights = np.zeros_like(coefficients)
-    for (score, i), coefficient in np.ndenumerate(coefficients):
-        # Four digits at most, and none that moves the score by under a thousandth.
-        spread = terms[i].spread
-        weights[score, i] = rounded(coefficient / spread, max(abs(coefficient), 3) / spread, 4)
-    intercepts = intercepts - weights @ [term.mean for term in terms]
-    return weights, intercepts.round(3) + 0.0
+def _given_formulas(search: Search, options: Options) -> Sequence[Candidate]:
+    terms = []
+    for position, formula in enumerate(options.formulas):
+        if not (term := search.catalogue.given(search.whole(formula))):
+            raise ValueError(
+                f"formulas[{position}], {str(formula)!r}, has the same value on every training "
+                "row, so it cannot have a weight. Change it or leave it out."
+            )
+        terms.append(term)
+    return terms

@@ -1,36 +1,46 @@
-"""Whether there is anything to find.
+"""Whether there was anything to find.
 
-The search itself pays a low price for each node, which suits real labels and would decorate random
-ones. So it starts only once some formula has done better than chance allows.
+The search pays about half of what chance can gain, which suits a real outcome and would decorate a
+random one. So its terms are kept only if some of them together gain what chance seldom does.
 """
 
-import numpy as np
+import math
+from collections.abc import Sequence
 
+from evofeat.methods.stagewise import tuning
 from evofeat.methods.stagewise.candidates import Candidate
-from evofeat.methods.stagewise.search import Search
+from evofeat.methods.stagewise.choosing import unsteadiness
 from evofeat.methods.stagewise.stage import Stage
 
-# Columns that matter only together give evolution no slope, so they take several rounds to meet.
-_ROUNDS = 6
-_SHORTLIST = 8
+_LEADING_TERMS = 4
 
 
-def convincing_term(search: Search, blank: Stage) -> Candidate | None:
-    """A term that alone gains more than chance would, if evolution finds one."""
-    for _ in range(_ROUNDS):
-        if (term := _convincing_member(search, blank)) or search.control.expired:
-            return term
-        search.refill(blank, search.choices.strict_prices().per_node)
-    return _convincing_member(search, blank)
+def is_convincing(start: Stage, stage: Stage) -> bool:
+    leading = [term for term in stage.strongest() if term in stage.found][:_LEADING_TERMS]
+    subsets = [stage.found, *(leading[: n + 1] for n in range(len(leading))), *zip(leading[1:])]
+    return any(_beats_chance(start, stage, terms) for terms in subsets if terms)
 
 
-def _convincing_member(search: Search, blank: Stage) -> Candidate | None:
-    gains = search.gains(blank)
-    worth = gains - search.choices.strict_prices().of_size(search.pool.sizes)
-    for i in np.argsort(-worth, kind="stable")[:_SHORTLIST]:
-        term = search.pool.members[i]
-        needed = search.choices.chance(term.formula)
-        # The score test is too hopeful about small classes, so a real fit has the last word.
-        if gains[i] > needed / 2 and blank.fit.loss - blank.with_terms([term]).fit.loss > needed:
-            return term
-    return None
+def price_of(stage: Stage, terms: Sequence[Candidate]) -> float:
+    parts = {part: price for term in terms for part, price in term.parts.items()}
+    return sum(parts.values()) + tuning.WEIGHT_PRICE * sum(t in terms for t, _ in stage.weights)
+
+
+def _beats_chance(start: Stage, stage: Stage, terms: Sequence[Candidate]) -> bool:
+    """Judged by the noise that there would be if the terms meant nothing."""
+    own = {place: 0.0 for place in stage.weights if place[0] in terms}
+    is_all = len(terms) == len(stage.found)
+    trial = (
+        stage if is_all else start.with_weights(start.weights | own, start.fit.coefficients[:, 0])
+    )
+    gain = start.fit.loss - trial.fit.loss * trial.dispersion / start.dispersion
+    needed = tuning.LUCK_RATIO * price_of(stage, terms) + tuning.LUCK_MARGIN
+    if start.outcome.is_numeric:
+        gain = _with_noise_refitted(gain, start.fit.loss)
+        needed *= max(1, float(unsteadiness(trial, trial.design)[1 + start.n_given :].mean()))
+    return gain > needed
+
+
+def _with_noise_refitted(gain: float, loss: float) -> float:
+    """A gain cannot pass the loss, but a model that leaves none of it is beyond chance."""
+    return -loss * math.log(max(1 - gain / loss, 1e-300)) if loss > 0 else 0.0

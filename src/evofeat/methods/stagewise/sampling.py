@@ -1,49 +1,52 @@
 """The rows that the search sees."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from evofeat.methods.base import FloatArray, IntArray, Problem
-from evofeat.methods.stagewise.logistic import Labels
-
-SEARCH_ROWS = 20_000
+from evofeat.methods.losses import FloatArray, IntArray, Outcome
+from evofeat.methods.stagewise import tuning
 
 
-def all_labels(problem: Problem) -> Labels:
-    return Labels(problem.y, _as_evidence(problem.weights), len(problem.classes))
+def as_evidence(outcome: Outcome) -> Outcome:
+    """With weights that add up to Kish's effective number of rows, so that prices hold."""
+    weights = outcome.weights
+    return replace(outcome, weights=weights * (weights.sum() / (weights @ weights)))
 
 
-def search_sample(problem: Problem) -> tuple[IntArray | None, Labels]:
-    """At most ``SEARCH_ROWS`` rows with rare classes kept whole; ``None`` stands for all rows.
-
-    Sampling by class moves only the intercepts of a logistic model, and they are fitted again.
-    """
-    everything = all_labels(problem)
-    if len(problem.y) <= SEARCH_ROWS:
-        return None, everything
-    counts = np.bincount(problem.y)
-    quotas = _quotas(counts)
-    by_class = np.split(np.argsort(problem.y, kind="stable"), np.cumsum(counts)[:-1])
-    chosen = [
-        problem.rng.choice(members, quota, replace=False)
-        for members, quota in zip(by_class, quotas, strict=True)
-    ]
-    rows = np.sort(np.concatenate(chosen))
-    y, weights = problem.y[rows], problem.weights[rows]
-    # A class that the user's weights favour keeps that share; sampling does not multiply it.
-    shares = np.maximum(everything.shares, quotas / len(rows))
-    weights = weights * (shares / np.bincount(y, weights))[y]
-    return rows, Labels(y, _as_evidence(weights), len(counts))
+def fair_sample(outcome: Outcome, size: int, rng: np.random.Generator) -> tuple[IntArray, Outcome]:
+    """At most ``size`` rows with rare classes kept whole, weighted to stand for all the rows."""
+    strata = np.zeros(len(outcome.y), np.intp) if outcome.is_numeric else outcome.y
+    if len(strata) <= size:
+        return np.arange(len(strata)), outcome
+    counts = np.bincount(strata)
+    by_stratum = np.split(np.argsort(strata, kind="stable"), np.cumsum(counts)[:-1])
+    quotas = zip(by_stratum, _quotas(counts, size), strict=True)
+    rows = np.sort(np.concatenate([rng.choice(own, quota, False) for own, quota in quotas]))
+    sample = outcome.take(rows)
+    totals = np.bincount(strata, outcome.weights)
+    return rows, replace(sample, weights=_with_totals(sample.weights, strata[rows], totals))
 
 
-def _quotas(counts: IntArray) -> IntArray:
+def search_sample(outcome: Outcome, rng: np.random.Generator) -> tuple[IntArray, Outcome]:
+    """Sampling by class moves only a logistic model's intercepts, and they are fitted again."""
+    rows, sample = fair_sample(outcome, tuning.SEARCH_ROWS, rng)
+    if len(rows) < len(outcome.y) and not outcome.is_numeric:
+        # A class that the user's weights favour keeps that share; sampling does not multiply it.
+        favoured = np.bincount(sample.y, sample.weights) / sample.weights.sum()
+        shares = np.maximum(favoured, np.bincount(sample.y) / len(rows))
+        sample = replace(sample, weights=_with_totals(sample.weights, sample.y, shares))
+    return rows, as_evidence(sample)
+
+
+def _with_totals(weights: FloatArray, strata: IntArray, totals: np.ndarray) -> FloatArray:
+    return weights * (totals / np.bincount(strata, weights))[strata]
+
+
+def _quotas(counts: IntArray, size: int) -> IntArray:
     """Equal numbers from each class, with what the small classes leave going to the others."""
-    quotas, left = np.zeros_like(counts), SEARCH_ROWS
+    quotas, left = np.zeros_like(counts), size
     for n_done, k in enumerate(np.argsort(counts, kind="stable")):
         quotas[k] = min(counts[k], left // (len(counts) - n_done))
         left -= quotas[k]
     return quotas
-
-
-def _as_evidence(weights: FloatArray) -> FloatArray:
-    """Scaled to add up to Kish's effective number of rows, so that prices keep their meaning."""
-    return weights * (weights.sum() / (weights @ weights))

@@ -1,42 +1,56 @@
-"""A quick look at each leaf alone, which decides the leaves that a wide table keeps."""
+"""A quick look at many variables under many parents, to choose the few that are scanned."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
 
-from evofeat.methods.base import FloatArray, IntArray
-from evofeat.methods.stagewise.logistic import Labels
-from evofeat.table import Table
-
-_CELLS_PER_BLOCK = 2_000_000
-
-
-def leaf_evidence(table: Table, rows: IntArray | None, labels: Labels) -> FloatArray:
-    """For each leaf, the gain from a difference between the classes in its mean or its spread."""
-    n_rows, n_leaves = len(labels.y), len(table.leaves)
-    members = sparse.csr_array((labels.weights, (labels.y, np.arange(n_rows))))
-    step = n_leaves if table.is_sparse else max(1, _CELLS_PER_BLOCK // n_rows)
-    evidence = []
-    for start in range(0, n_leaves, step):
-        block = table.matrix(rows, np.arange(start, min(start + step, n_leaves)))
-        block = block * (1 / np.maximum(_dense(abs(block).max(axis=0)), 1e-300))
-        if not table.is_sparse:
-            block -= block.mean(axis=0)
-        evidence.append(np.maximum(_between(block, members), _between(abs(block), members)))
-    return np.concatenate(evidence)
+from evofeat.methods.losses import FloatArray
+from evofeat.methods.stagewise import tuning
+from evofeat.methods.stagewise.scanning import Residuals
+from evofeat.methods.stagewise.variables import Levels, Variable
 
 
-def _between(block: Any, members: sparse.csr_array) -> FloatArray:
-    """Half the weight of the rows, times the share of each column's variance between classes."""
-    totals, sums = members.sum(axis=1), members @ block
-    overall = sums.sum(axis=0) ** 2 / totals.sum()
-    between = (1 / totals) @ (sums * sums) - overall
-    variation = members.sum(axis=0) @ (block * block) - overall
-    varies = variation > 1e-9 * overall
-    share = np.divide(between, variation, out=np.zeros_like(between), where=varies)
-    return share.clip(0, 1) * totals.sum() / 2
+def split_gains(
+    variables: Sequence[Variable], pulls: np.ndarray, curvatures: np.ndarray
+) -> FloatArray:
+    """For each variable and each row of ``pulls``, about what its best split in two would gain."""
+    n_targets, n_rows = pulls.shape
+    block = np.ascontiguousarray(np.vstack([pulls, curvatures], dtype=np.float32).T)
+    ends = np.cumsum([variable.n_bins for variable in variables], dtype=np.int32)
+    starts = np.r_[np.int32(0), ends[:-1]]
+    bins = (np.array([variable.codes for variable in variables]) + starts[:, None]).T.ravel()
+    firsts = np.arange(0, len(bins) + 1, len(variables), dtype=np.int32)
+    summing = sparse.csc_array((np.ones(len(bins), np.float32), bins, firsts), (ends[-1], n_rows))
+    sums = (summing @ block).astype(float)
+    pull, curvature = sums[:, :n_targets], sums[:, n_targets:]
+    luck = np.zeros(len(variables))
+    for number, (variable, start, end) in enumerate(zip(variables, starts, ends, strict=True)):
+        if isinstance(variable, Levels) and variable.n_bins > 3:
+            own = slice(start, end)
+            order = np.argsort(pull[own] / (curvature[own] + 1), axis=0)
+            for part in (pull, curvature):
+                part[own] = np.take_along_axis(part[own], order, axis=0)
+            # Sorted by their own noise, idle levels gain this much.
+            luck[number] = 0.3 * (variable.n_bins - 3)
+    # Every variable's bins add up to the same totals, so one running sum serves them all.
+    totals = sums[: ends[0]].sum(axis=0)
+    running = sums.cumsum(axis=0)
+    left = running - np.repeat(running[starts] - sums[starts], ends - starts, axis=0)
+    gains = sum(
+        side[:, :n_targets] ** 2 / (np.abs(side[:, n_targets:]) + 10 * tuning.RIDGE)
+        for side in (left, totals - left)
+    )
+    return np.maximum.reduceat(gains, starts) / 2 - luck[:, None]
 
 
-def _dense(values: Any) -> FloatArray:
-    return values.toarray() if sparse.issparse(values) else values
+def line_gains(columns: Sequence[np.ndarray], targets: Sequence[Residuals]) -> FloatArray:
+    """What each column would gain as it is. Unlike a split, this allows for the other terms."""
+    lines = np.array(columns)
+    squares, gains = lines**2, []
+    for residuals in targets:
+        sums = (lines @ residuals.block[:, 2:]).astype(float)
+        whole = squares @ residuals.block[:, 1]
+        novelty = np.abs(whole - (sums[:, 1:] ** 2).sum(axis=1)) + 1e-4 * whole + tuning.RIDGE
+        gains.append(sums[:, 0] ** 2 / (2 * novelty))
+    return np.transpose(gains)

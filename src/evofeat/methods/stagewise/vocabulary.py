@@ -1,100 +1,115 @@
-"""The leaves that formulas are built from: the table's own, and thresholds on them."""
+"""The table's columns as variables, on the rows that the search sees."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
-from scipy import sparse
 
-from evofeat.engine import Matrix, Program
-from evofeat.formula import Formula, apply, constant, evaluate, from_prefix, leaves, simplify
-from evofeat.methods.base import FloatArray, IntArray
-from evofeat.methods.stagewise.candidates import (
-    REACH,
-    Candidate,
-    candidate,
-    mean_and_spread,
-    rounded,
-)
-from evofeat.methods.stagewise.logistic import Labels
+from evofeat.formula import Formula, apply, column, constant, is_condition, is_missing, one_of
+from evofeat.methods.losses import FloatArray, IntArray, Outcome
+from evofeat.methods.stagewise import tuning
+from evofeat.methods.stagewise.candidates import choice_of
 from evofeat.methods.stagewise.options import Options
-from evofeat.methods.stagewise.screening import leaf_evidence
-from evofeat.methods.stagewise.variants import plainly_written
-from evofeat.table import Table
+from evofeat.methods.stagewise.rounding import roundest
+from evofeat.methods.stagewise.shortlist import shortlist
+from evofeat.methods.stagewise.variables import Levels, Quantity, Variable
+from evofeat.table import Column, Table
 
-MAX_LEAVES = 500
-_MAX_THRESHOLDS = 420
-# For the table's leaves, and again for the thresholds.
-_MAX_CELLS = 3_000_000
-_THRESHOLD_SIZE = 3
-_SHARE_OF_THRESHOLDS = 0.3
+# The days that dates must span for each part to say something that the date itself does not.
+_DATE_PARTS = {"hour": 0, "weekday": 14, "day": 90, "month": 400}
 
 
 class Vocabulary:
-    """The engine's matrix for some rows, and the formula behind each of its columns.
-
-    ``formulas`` starts with the table's ``leaves``, those with the most evidence first.
-    ``origins`` gives, for each of the formulas, the leaf that it was made from.
-    """
+    """``variables`` starts from the columns with the most evidence, if not all can be kept."""
 
     def __init__(
-        self, table: Table, rows: IntArray | None, labels: Labels, options: Options
+        self, table: Table, rows: IntArray | None, outcome: Outcome, options: Options
     ) -> None:
-        n_rows, evidence = len(labels.y), leaf_evidence(table, rows, labels)
-        ranked = np.argsort(-evidence, kind="stable")[: min(MAX_LEAVES, _MAX_CELLS // n_rows)]
-        block = table.matrix(rows, ranked)
-        columns = np.ascontiguousarray((block.toarray() if sparse.issparse(block) else block).T)
-        self.n_table_leaves = len(evidence)
-        self.leaves = [table.leaves[leaf] for leaf in ranked]
-        self._values = {
-            read: values
-            for leaf, values in zip(self.leaves, columns, strict=True)
-            for read in leaves(leaf)
-        }
-        self._functions = options.functions
-
-        self.formulas, origins = list(self.leaves), list(range(len(ranked)))
-        room = min(_MAX_THRESHOLDS, _MAX_CELLS // n_rows) * (options.max_size >= _THRESHOLD_SIZE)
-        for position, leaf in enumerate(self.leaves):
-            if len(self.formulas) - len(self.leaves) >= room:
-                break
-            found = _thresholds(leaf, columns[position], options.functions)
-            self.formulas += found
-            origins += [position] * len(found)
-        self.origins = np.array(origins)
-        self.sizes = np.array([formula.size for formula in self.formulas])
-        made = [self.values(formula) for formula in self.formulas[len(ranked) :]]
-        every = np.vstack([columns, *made])
-        self.matrix = Matrix(every.T)
-        self._often_zero = (every == 0).mean(axis=1) > 0.02
-        self.odds = np.full(len(self.formulas), _SHARE_OF_THRESHOLDS / max(len(made), 1))
-        self.odds[: len(ranked)] = (1 - _SHARE_OF_THRESHOLDS) / len(ranked)
+        self.table, self.rows, self._options = table, rows, options
+        self.n_columns = int(table.in_use.sum())
+        self.choice = choice_of(self.n_columns)
+        self.column_price = tuning.COLUMN_PRICE * self.choice
+        self.min_support = options.min_support or default_support(outcome)
+        self.columns = [table.schema.columns[n] for n in shortlist(table, rows, outcome)]
+        self.variables = [variable for each in self.columns for variable in self._variables(each)]
+        self.numbers = [
+            variable
+            for variable in self.variables
+            if isinstance(variable, Quantity) and variable.subject.size == 1
+        ]
 
     def values(self, formula: Formula) -> FloatArray:
-        return evaluate(formula, self._values.__getitem__)
+        return self.table.values(formula, self.rows)
 
-    def candidate(self, program: Program, reach: float = REACH) -> Candidate | None:
-        program = plainly_written(program, self._often_zero, self._functions)
-        formula = simplify(from_prefix(program, self.formulas))
-        return candidate(program, formula, self.values(formula), reach) if formula.columns else None
+    def _variables(self, described: Column) -> Iterator[Variable]:
+        name = described.name
+        if described.has_gaps:
+            yield from self._flag(name, is_missing(name, negated=True), is_missing(name))
+        if described.kind == "category":
+            yield self._category(name)
+            return
+        yield from self.measured(column(name), self.column_price, described.kind == "date")
+        if described.kind == "date":
+            span = np.ptp(self.values(column(name)))
+            for part, least_span in _DATE_PARTS.items():
+                if part in self._options.functions and span > least_span:
+                    yield from self.measured(apply(part, column(name)), self.column_price)
+
+    def measured(self, formula: Formula, price: float, is_date: bool = False) -> Iterator[Variable]:
+        """A quantity; or a condition, if it has just two values."""
+        quantity = Quantity(formula, formula, self.values(formula), price, is_date)
+        if quantity.n_distinct > 2 and quantity.is_usable:
+            yield quantity
+        elif quantity.n_distinct == 2:
+            cut = quantity.constant(roundest(*quantity.extremes))
+            below, above = apply("le", formula, cut), apply("gt", formula, cut)
+            is_flag = quantity.extremes == (0, 1)
+            is_boolean = (
+                formula.size == 1 and self.table.schema[formula.columns[0]].kind == "boolean"
+            )
+            if is_flag and (
+                is_boolean or is_condition(formula) or "gt" not in self._options.functions
+            ):
+                above = formula
+            if is_flag and "le" not in self._options.functions:
+                below = apply("sub", constant(1), formula)
+            codes = (quantity.raw > quantity.extremes[0]).astype(np.int32)
+            yield Levels(formula, codes, 2, partial(_one_of_two, below, above), price)
+
+    def _flag(self, name: str, false: Formula, true: Formula) -> Iterator[Levels]:
+        codes = self.values(true).astype(np.int32)
+        if codes.any() and not codes.all():
+            yield Levels(
+                column(name), codes, 2, partial(_one_of_two, false, true), self.column_price
+            )
+
+    def _category(self, name: str) -> Levels:
+        codes, levels = self.table.level_codes(name, self.rows)
+        counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+        common = np.argsort(-counts, kind="stable")[: tuning.MAX_LEVELS]
+        named = common[counts[common] >= min(tuning.MIN_LEVEL_ROWS, self.min_support)]
+        # The last bin takes rare levels, and gaps, whose code is -1.
+        bins = np.full(len(levels) + 1, len(named), np.int32)
+        bins[named] = np.arange(len(named))
+        has_others = counts[named].sum() < len(codes)
+        condition = partial(_among, name, [levels[code] for code in named], has_others)
+        return Levels(column(name), bins[codes], len(named) + 1, condition, self.column_price)
 
 
-def _thresholds(leaf: Formula, values: FloatArray, functions: Sequence[str]) -> list[Formula]:
-    """The leaf held below and above each cut, and measured from the middle one."""
-    cuts = [constant(cut) for cut in _cuts(values)]
-    found = [apply(name, leaf, cut) for cut in cuts for name in ("min", "max") if name in functions]
-    if cuts and "sub" in functions and values.min() > 0:
-        found.append(apply("sub", leaf, cuts[len(cuts) // 2]))
-    return found
+def default_support(outcome: Outcome) -> int:
+    """A share of a long table, and less than usual where a whole class has fewer rows."""
+    n_rows = len(outcome.y)
+    usual = max(tuning.MIN_SUPPORT, round(tuning.MIN_SUPPORT_SHARE * n_rows))
+    rarest = n_rows if outcome.is_numeric else int(np.bincount(outcome.y).min())
+    return max(2, min(usual, max(rarest // 2, tuning.MIN_SUPPORT), n_rows // 8))
 
 
-def _cuts(values: FloatArray) -> list[float]:
-    """Round numbers near the quantiles, strictly inside the range. More rows get more of them."""
-    _, spread = mean_and_spread(values)
-    low, high = values.min(), values.max()
-    inner = values[(values > low) & (values < high)]
-    if not len(inner) or not spread > 0:
-        return []
-    n_cuts = 3 if len(values) < 2000 else 5 if len(values) < 10_000 else 9
-    quantiles = np.quantile(inner, np.arange(1, n_cuts + 1) / (n_cuts + 1), method="nearest")
-    spread = min(spread, quantiles[-1] - quantiles[0]) or spread
-    return sorted({cut for q in quantiles if low < (cut := rounded(q, spread, 2)) < high})
+def _one_of_two(false: Formula, true: Formula, members: frozenset[int]) -> Formula:
+    return true if 1 in members else false
+
+
+def _among(name: str, levels: list, has_others: bool, members: frozenset[int]) -> Formula:
+    inside = sorted(level for code, level in enumerate(levels) if code in members)
+    outside = sorted(level for code, level in enumerate(levels) if code not in members)
+    is_negated = len(levels) in members if has_others else len(outside) < len(inside)
+    return one_of(name, outside if is_negated else inside, negated=is_negated)

@@ -1,0 +1,161 @@
+"""The final weights, and those of every shorter model: the terms are fitted again, one by one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_solve
+
+from evofeat.methods.base import Problem
+from evofeat.methods.linear import INTERCEPT_RIDGE, fit_linear, hessian, upper_root
+from evofeat.methods.losses import FloatArray, IntArray, Outcome
+from evofeat.methods.model import Step, Term, Training, Weight
+from evofeat.methods.stagewise import tuning
+from evofeat.methods.stagewise.candidates import support
+from evofeat.methods.stagewise.links import scale_of, scaled
+from evofeat.methods.stagewise.rounding import within
+from evofeat.methods.stagewise.sampling import as_evidence, fair_sample
+from evofeat.methods.stagewise.stage import Stage
+
+# In standard errors. Rounding so far costs a fiftieth of what one needless weight would.
+_ROUNDING = 0.15
+
+
+class Finish(NamedTuple):
+    """How freely weights are fitted and rounded."""
+
+    ridge: float = tuning.RIDGE
+    shrinkage: float = tuning.SHRINKAGE
+    rounding: float = _ROUNDING
+
+
+class Path:
+    """The first ``n_kept`` terms are in every model, and are not reported."""
+
+    def __init__(
+        self, problem: Problem, outcome: Outcome, stage: Stage, n_kept: int, finish: Finish
+    ) -> None:
+        self._control, self._stage, self._n_kept = problem.control, stage, n_kept
+        self._finish, self._scale = finish, scale_of(outcome)
+        evidence = as_evidence(scaled(outcome))
+        self._n_counted = float(evidence.weights.sum())
+        self._outcome = replace(evidence, weights=evidence.weights / stage.dispersion)
+        self._terms = [term.as_term() for term in stage.terms]
+        self._design = np.ones((1 + len(self._terms), len(outcome.y)), np.float32)
+        if len(outcome.y) <= tuning.PATH_ROWS:
+            self._design = self._design.astype(float)
+        self._supports, self._means = [], []
+        for row, term, candidate in zip(self._design[1:], self._terms, stage.terms, strict=True):
+            values = problem.table.values(term.formula).clip(term.low, term.high)
+            self._supports.append(support(values))
+            self._means.append(float(np.average(values, weights=outcome.weights)))
+            row[:] = (values - self._means[-1]) / candidate.unit
+        rows, self._sample = fair_sample(self._outcome, tuning.PATH_ROWS, problem.rng)
+        self._sampled = self._design[:, rows].astype(float)
+        self._ridges = self._shrinking_ridges()
+        self._signs = np.array([0, *(term.sign for term in stage.terms)])
+
+    def traced(self) -> tuple[tuple[Term, ...], Training]:
+        """The terms, most useful first after those that the user gave."""
+        stage, order = self._stage, list(range(1 + self._n_kept))
+        waiting = list(range(len(order), len(self._design)))
+        coefficients = np.zeros(stage.free.shape)
+        coefficients[:, 0] = self._outcome.baseline
+        steps = []
+        while True:
+            is_last = not waiting
+            design, outcome = (
+                (self._design, self._outcome) if is_last else (self._sampled, self._sample)
+            )
+            start = coefficients[:, order]
+            if is_last and self._control.expired:
+                start = stage.fit.coefficients[:, order]
+            fit = fit_linear(
+                design if order == sorted(order) and is_last else design[order],
+                outcome,
+                self._ridges[:, order],
+                start,
+                self._control,
+                free=stage.free[:, order],
+                signs=self._signs[order],
+            )
+            coefficients[:, order] = fit.coefficients
+            step, gains = self._described(order, coefficients, fit.loss)
+            steps.append(step)
+            if is_last:
+                break
+            given = [row for row in waiting if row <= stage.n_given]
+            order.append(given[0] if given else max(waiting, key=gains.__getitem__))
+            waiting.remove(order[-1])
+        shown = [row - 1 for row in order[1 + self._n_kept :]]
+        supports, means = (tuple(each[n] for n in shown) for each in (self._supports, self._means))
+        training = Training(len(self._outcome.y), supports, means, _never_worse(steps))
+        return tuple(self._terms[n] for n in shown), training
+
+    def _shrinking_ridges(self) -> FloatArray:
+        """A prior for each weight that is as wide as the weight, less for one near its price."""
+        stage, finish = self._stage, self._finish
+        ridges = np.full(stage.free.shape, finish.ridge)
+        ridges[:, 0] = INTERCEPT_RIDGE
+        for column, term in enumerate(stage.found, 1 + stage.n_given):
+            own = stage.fit.coefficients[:, column]
+            price = tuning.WEIGHT_PRICE + term.price / np.count_nonzero(stage.free[:, column])
+            ridges[:, column] += finish.shrinkage * price / (own**2 + 1e-12)
+        return ridges
+
+    def _described(
+        self, order: list[int], coefficients: FloatArray, loss: float
+    ) -> tuple[Step, FloatArray]:
+        """A model as it is printed, and what each term that is not in it would gain."""
+        owners, rows = np.nonzero(self._stage.free)
+        scores = coefficients @ self._sampled
+        curvature = hessian(self._sampled, self._sample, scores, (owners, rows))
+        curvature += np.diag(self._ridges[owners, rows])
+        is_in = np.isin(rows, order)
+        inside = curvature[np.ix_(is_in, is_in)]
+        covariance = cho_solve((upper_root(inside), False), np.eye(len(inside)))
+        across = curvature[np.ix_(~is_in, is_in)]
+        novelty = curvature.diagonal()[~is_in] - (across @ covariance * across).sum(axis=1)
+        pulls = (self._sample.errors(scores).gradient @ self._sampled.T)[owners, rows][~is_in]
+        gains = np.bincount(rows[~is_in], pulls**2 / np.maximum(novelty, 1e-12), len(self._design))
+        places = owners[is_in], rows[is_in]
+        errors = np.sqrt(covariance.diagonal()), self._finish.rounding / np.sqrt(inside.diagonal())
+        return self._in_own_units(order, coefficients, places, *errors, loss), gains
+
+    def _in_own_units(
+        self,
+        order: list[int],
+        coefficients: FloatArray,
+        places: tuple[IntArray, IntArray],
+        errors: FloatArray,
+        slacks: FloatArray,
+        loss: float,
+    ) -> Step:
+        """Undo the scaling. The intercepts take up what rounding the weights moves."""
+        (origin, unit), link = self._scale, self._outcome.loss.link
+        stretch, shift = (1.0, np.log(unit)) if link == "log" else (unit, origin)
+        intercepts, weights = coefficients[:, 0] * stretch + shift, []
+        # However little is known about a weight, it keeps its first digits.
+        slacks = np.minimum(slacks, 0.02 * np.abs(coefficients[places]) + 0.005 * (places[1] == 0))
+        for score, row, error, slack in zip(
+            *(a.tolist() for a in (*places, errors, slacks)), strict=True
+        ):
+            if row > self._n_kept:
+                factor = stretch / self._stage.terms[row - 1].unit
+                weight = within(float(coefficients[score, row]) * factor, slack * factor)
+                intercepts[score] -= weight * self._means[row - 1]
+                term = order.index(row) - 1 - self._n_kept
+                weights.append(
+                    Weight(score, term, weight, within(error * factor, error * factor / 50))
+                )
+        rounded = map(within, intercepts.tolist(), (slacks[places[1] == 0] * stretch).tolist())
+        power = {"squared_error": 2, "poisson": 1}.get(self._outcome.loss.name, 0)
+        mean_loss = loss * self._stage.dispersion / self._n_counted * unit**power
+        return Step(mean_loss, tuple(rounded), tuple(weights))
+
+
+def _never_worse(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """Fits stop just short of their best, and all but the last may have seen only a sample."""
+    losses = np.minimum.accumulate([step.loss for step in steps]).tolist()
+    return tuple(step._replace(loss=loss) for step, loss in zip(steps, losses, strict=True))

@@ -1,0 +1,80 @@
+"""The search's constants, each with its reason.
+
+Prices are in log-likelihood. They and the priors were set on the three suites of
+docs/quality.md, on other splits than those reported there.
+"""
+
+# What a term must earn. A part that several terms share is paid for once.
+WEIGHT_PRICE = 1.2
+"""Above the half that a needless weight gains on average, and loses again on new rows."""
+TERM_PRICE = 0.6
+"""For the reader's attention, so that classes share terms."""
+COLUMN_PRICE = 0.35
+"""Times the log of the number of columns: the best of many idle ones gains in proportion."""
+PRODUCT_PRICE = 1.0
+"""Times that log again. There are far more pairs than columns."""
+QUANTITY_PRICE = 1.0
+"""Times that log, for each column past the first, so that two effects do not pass for one."""
+LIKE_DISCOUNT = 0.5
+"""Of that price for columns that are alike, whose sums and ratios are few and have names."""
+CUT_PRICE = 1.0
+"""For each threshold or bend, as the best of some thirty."""
+DIGIT_PRICE = 0.6
+"""For each digit of a constant, so that it is rounded as far as the fit allows."""
+GROUP_PRICE = 0.6
+"""Times the log of the number of groups of that many levels."""
+NODE_PRICE = 0.3
+"""Times the log of the number of columns, for each node of a free formula."""
+LOSS_SHARE = 2.5e-4
+"""Prices rise with this share of the loss, or a long table would fill a model with trifles."""
+
+LINK_PRICE = 3.0
+"""A log link is harder to read, so it must earn about what a term does."""
+
+# Whether there is anything to find. With these, shuffled outcomes pass about once in fifty.
+LUCK_RATIO = 2.0
+LUCK_MARGIN = 2.5
+
+# Priors on the weights.
+RIDGE = 0.1
+"""A condition seldom moves a score by more than 3. Without it, separable classes never settle."""
+SHRINKAGE = 0.6
+"""Terms were chosen for looking strong. Each gives back a share, more the nearer its price."""
+
+# What a term may rest on.
+MIN_SUPPORT = 15
+MIN_SUPPORT_SHARE = 0.005
+MIN_LEVEL_ROWS = 10
+"""A level with fewer is not named in a group; it goes with the levels that were never seen."""
+WILD_REACH = 1.5
+"""A tail that runs on for this many times the range of the other rows is cut off."""
+
+# The size of a round. Larger values found no better models.
+N_CUTS = 24
+MAX_LEVELS = 63
+MAX_PARENTS = 48
+MAX_PARTNERS = 48
+N_SCANS = 32
+N_OFFERS = 80
+SCORES_AT_ONCE = 4
+"""Of many classes, those whose products and quantities are looked for in one round."""
+STOP_RATIO = 0.1
+"""A round ends when gains fall to this share of its first, as its estimates are stale by then."""
+
+# The search for quantities.
+N_CYCLES = 4
+ROUNDS_PER_CYCLE = 4
+WORTH_ANOTHER_ROUND = 3.0
+WORTH_ANOTHER_CYCLE = 3.0
+"""A round or cycle that saves less than a term costs is seldom followed by one that saves more."""
+MAX_PRODUCT_COLUMNS = 3
+MAX_SUM_COLUMNS = 4
+KEPT_PER_RUN = 3
+
+# Bounds on time and memory.
+SEARCH_ROWS = 20_000
+PATH_ROWS = 100_000
+MAX_COLUMNS = 500
+MAX_CELLS = 3_000_000
+MAX_KEPT_WEIGHTS = 300
+"""For the columns that ``FormulaFeatures`` keeps beside its formulas."""
