@@ -10,7 +10,7 @@ from sklearn.base import is_classifier, is_regressor
 from evofeat.methods.base import BaseSearch
 from evofeat.methods.labels import encode_labels, encode_numbers, row_weights, task_of
 from evofeat.methods.losses import NUMERIC_LOSSES, FloatArray, LogLoss, Loss, SquaredError
-from evofeat.table import open_source
+from evofeat.table import open_container
 
 Rows = np.ndarray
 TASKS = ("auto", "classification", "regression")
@@ -63,7 +63,7 @@ def labelled(
     is_counted: bool = False,
 ) -> Labelled:
     """Check the outcome and the weights as an estimator would. No ``loss`` means classes."""
-    n_rows = open_source(X).n_rows
+    n_rows = open_container(X).n_rows
     if loss is None:
         classes, codes = encode_labels(y, n_rows)
         y, loss = classes[codes], LogLoss(len(classes))
@@ -124,4 +124,4 @@ def pickable(X: Any) -> Any:
     """`X` in a form from which `take_rows` can pick."""
     if sparse.issparse(X):
         return X.tocsr()
-    return open_source(X).data
+    return open_container(X).data

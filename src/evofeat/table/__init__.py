@@ -5,8 +5,6 @@ from evofeat.table.leaks import leaking_columns
 from evofeat.table.schema import Column, Schema, SetAside
 from evofeat.table.table import Table, leaf_label
 
-open_source = open_container
-
 __all__ = [
     "Column",
     "Schema",

@@ -52,10 +52,6 @@ class Table:
         return bool(self.container.is_sparse.any())
 
     @property
-    def source(self) -> Any:
-        return self.container
-
-    @property
     def in_use(self) -> np.ndarray:
         """Which columns are not set aside."""
         return self.schema.in_use

@@ -29,7 +29,7 @@ from evofeat.methods.labels import (
 from evofeat.methods.model import Model, Term, model_of
 from evofeat.methods.parameters import Rule, check_parameters, random_generator
 from evofeat.methods.printing import describe, describe_html
-from evofeat.table import SetAside, Table, leaking_columns, open_source
+from evofeat.table import SetAside, Table, leaking_columns, open_container
 
 # Warnings point at the user's call: _warn, its caller, _fit, fit.
 _USER_FRAME = 5
@@ -89,27 +89,27 @@ class BaseSearch(BaseEstimator, ABC):
 
     def _problem(self, X: Any, y: Any, sample_weight: Any, control: Control) -> Problem:
         parameters = self.get_params(deep=False)
-        source = open_source(X)
-        validate_data(self, source.data, y, skip_check_array=True)
-        classes, codes, weights = np.empty(0), np.empty(0, np.intp), np.ones(source.n_rows)
+        container = open_container(X)
+        validate_data(self, container.data, y, skip_check_array=True)
+        classes, codes, weights = np.empty(0), np.empty(0, np.intp), np.ones(container.n_rows)
         if self._needs_labels():
-            classes, codes = self._encoded(y, source.n_rows)
+            classes, codes = self._encoded(y, container.n_rows)
             weights = row_weights(sample_weight, parameters.get("class_weight"), classes, codes)
             if not len(classes):
                 weights[_wild_with_warning(codes, weights > 0)] = 0
         # A row with no weight must not shape the fills, categories or ranges either.
         copies = (weights > 0).astype(np.intp)
         if parameters.get("weights_are_counts"):
-            copies *= repeats(sample_weight, source.n_rows)
+            copies *= repeats(sample_weight, container.n_rows)
         if (copies != 1).any():
-            rows = np.repeat(np.arange(source.n_rows), copies)
+            rows = np.repeat(np.arange(container.n_rows), copies)
             weights = rescaled(weights[rows] / copies[rows])
-            source, codes = source.take(rows), codes[rows]
+            container, codes = container.take(rows), codes[rows]
             if len(classes):
                 present, codes = np.unique(codes, return_inverse=True)
                 classes = classes[present]
         table = Table.learn(
-            source, parameters["categorical_features"], parameters["never_set_aside"]
+            container, parameters["categorical_features"], parameters["never_set_aside"]
         )
         rng = random_generator(parameters["random_state"])
         return Problem(table, codes, classes, weights / weights.mean(), control, rng)
@@ -158,11 +158,11 @@ class BaseSearch(BaseEstimator, ABC):
     def _table(self, X: Any) -> Table:
         """New rows, with their columns checked as strictly as scikit-learn does."""
         schema = model_of(self).schema
-        source = open_source(X)
+        container = open_container(X)
         # The check is most of the time that one row takes, and is needed only to word a fault.
-        if not (schema.named and source.named and tuple(source.labels) == schema.names):
-            validate_data(self, source.data, reset=False, skip_check_array=True)
-        table = Table(source, schema, by_position=True)
+        if not (schema.named and container.named and tuple(container.labels) == schema.names):
+            validate_data(self, container.data, reset=False, skip_check_array=True)
+        table = Table(container, schema, by_position=True)
         table.check_finite()
         return table
 

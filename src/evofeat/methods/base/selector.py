@@ -31,10 +31,11 @@ class BaseSelector(SelectorMixin, BaseSearch):
 
     def transform(self, X: Any) -> Any:
         """The selected columns, unchanged: a frame stays a frame, and sparse stays sparse."""
-        source = self._table(X).source
-        selected = source.select(self.get_support(indices=True))
+        container = self._table(X).container
+        selected = container.select(self.get_support(indices=True))
         # Names that the fit never saw would contradict get_feature_names_out.
-        return np.asarray(selected) if source.named and not self._model.schema.named else selected
+        has_new_names = container.named and not self._model.schema.named
+        return np.asarray(selected) if has_new_names else selected
 
     def inverse_transform(self, X: Any) -> Any:
         """Put columns of zeros where ``transform`` dropped columns."""

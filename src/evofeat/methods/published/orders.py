@@ -44,7 +44,7 @@ def columns_in_order(order: Any, problem: Problem) -> list[int]:
 
 def _listed(order: Any, table: Table) -> IntArray:
     # For its complaints about items that are not columns.
-    column_mask(table.source, order, "order")
+    column_mask(table.container, order, "order")
     positions = np.array([table.schema.positions.get(item, item) for item in order])
     values, counts = np.unique(positions, return_counts=True)
     if counts.max() > 1:
@@ -60,7 +60,7 @@ def _scores(order: Any, problem: Problem) -> FloatArray:
     labels = problem.classes[problem.y]
     if isinstance(order, BaseSearch):
         with supervised(deadline=time.monotonic() + problem.control.seconds_left):
-            return _scores_of_selector(seeded(order, problem.rng).fit(table.source.data, labels))
+            return _scores_of_selector(seeded(order, problem.rng).fit(table.container.data, labels))
     # Other libraries get the leaves, as they may not take text or gaps.
     if hasattr(order, "fit"):
         found = _scores_of_selector(seeded(order, problem.rng).fit(table.matrix(), labels))
