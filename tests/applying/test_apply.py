@@ -36,14 +36,14 @@ def transformer(*formulas, X=TRAINING):
 
 @pytest.fixture
 def run(tmp_path):
-    """Apply a model to some text; gives the output's rows as text, and the outcome."""
+    """Apply a model to some text; gives the output's rows as text, and the tally."""
 
     def apply_to_text(model, text, escape=True, **options):
         (tmp_path / "in").write_bytes(text.encode())
         paths = str(tmp_path / "in"), str(tmp_path / "out.csv")
-        outcome = apply_to_file(model, *paths, ReadOptions(**options), escape=escape)
+        tally = apply_to_file(model, *paths, ReadOptions(**options), escape=escape)
         with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as stream:
-            return list(csv.reader(stream)), outcome
+            return list(csv.reader(stream)), tally
 
     return apply_to_text
 
@@ -70,6 +70,56 @@ def test_a_classifier_gives_what_it_gives_in_python(tmp_path, monkeypatch, sourc
     np.testing.assert_allclose(probabilities, classifier.predict_proba(TRAINING), rtol=1e-12)
 
 
+@pytest.fixture(scope="module")
+def flats():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"area": rng.uniform(20, 90, 200), "age": rng.uniform(0, 50, 200)})
+    X["lift"] = rng.choice(["with", "without"], 200)
+    return X, 9 * X.area - 8 * X.age + 200 * (X.lift == "with") + rng.normal(500, 90, 200)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_reasons_are_the_largest_parts_of_the_explanation(flats, tmp_path, n_classes, suffix):
+    X, rent = flats
+    kind = evofeat.FormulaClassifier if n_classes else evofeat.FormulaRegressor
+    y = pd.qcut(rent, n_classes, labels=False) if n_classes else rent
+    model = kind(formulas=["area", "age", 'lift == "with"'], search=False).fit(X, y)
+    X.to_csv(tmp_path / "in.csv", index=False)
+    evofeat.save(model, tmp_path / "m.json")
+    paths = [str(tmp_path / name) for name in ("m.json", "in.csv", f"out.{suffix}")]
+    assert main(["apply", *paths[:2], "-o", paths[2], "--reasons", "4"]) == 0
+    written = getattr(pd, f"read_{suffix}")(paths[2])
+    parts = model.explain(X)
+    np.testing.assert_allclose(written["prediction"], model.predict(X))
+    np.testing.assert_allclose(written["score"], parts.sum(axis=1), atol=1e-9)
+    for row, effects in parts.drop(columns="base value").iterrows():
+        toward = -1 if n_classes == 2 and written["prediction"][row] == 0 else 1
+        pushes = effects * toward if n_classes else effects.abs()
+        expected = pushes[pushes > 0].sort_values(ascending=False).index
+        cells = written.loc[row, "reason_1":].dropna()
+        assert cells[::2].tolist() == expected.tolist()
+        np.testing.assert_allclose(cells[1::2].tolist(), effects[expected], atol=1e-9)
+
+
+def test_a_model_of_numbers_says_the_range_that_it_predicted(flats, tmp_path, capsys):
+    X, rent = flats
+    model = evofeat.FormulaRegressor(formulas=["area"], search=False, loss="squared_error")
+    model.fit(X, rent)
+    evofeat.save(model, tmp_path / "m.json")
+    (tmp_path / "in.csv").write_text("area\n30\n50\n40\n")
+    paths = [str(tmp_path / name) for name in ("m.json", "in.csv", "out.csv")]
+    assert main(["apply", *paths[:2], "-o", paths[2]]) == 0
+    low, high = model.predict(X[:2].assign(area=[30, 50]))
+    assert f"Predicted from {low:.6g} to {high:.6g}." in capsys.readouterr().out
+    assert list(pd.read_csv(paths[2])) == ["area", "formula_0", "prediction"]
+
+
+def test_a_model_that_predicts_nothing_has_no_reasons(tmp_path):
+    with pytest.raises(ValueError, match="Leave out --reasons"):
+        apply_to_file(transformer("size"), "in.csv", "out.csv", ReadOptions(), n_reasons=1)
+
+
 def test_input_cells_pass_through_unchanged(run):
     rows = [
         ["id", " Size", "remark"],
@@ -79,8 +129,8 @@ def test_input_cells_pass_through_unchanged(run):
         ["x", "1e0", "NULL"],
     ]
     text = "\n".join(",".join('"' + c.replace('"', '""') + '"' for c in row) for row in rows)
-    written, outcome = run(transformer("size"), text)
-    assert (outcome.empty_rows, outcome.first_empty_row) == (2, 4)
+    written, tally = run(transformer("size"), text)
+    assert (tally.empty_rows, tally.first_empty_row) == (2, 4)
     assert [row[:3] for row in written] == rows
     assert added(written) == [[2.5], [3], [3], [1]]
 
@@ -88,24 +138,24 @@ def test_input_cells_pass_through_unchanged(run):
 def test_columns_are_read_as_in_training_whatever_they_look_like_here(run):
     model = transformer('code == "007"', "day", "open", "grade == 2")
     text = "code;day;open;grade\n007;15.01.1970;yes;2,0\n7;;FALSE;1\n12;01.02.1970;1;other\n"
-    written, outcome = run(model, text)
+    written, tally = run(model, text)
     assert added(written, 4) == [[1, 14, 1, 1], [0, 20.5, 0, 0], [0, 31, 1, 0]]
-    assert (outcome.filled, outcome.unseen) == ({"day": 1}, {"code": 1, "grade": 1})
+    assert (tally.filled, tally.unseen) == ({"day": 1}, {"code": 1, "grade": 1})
 
 
 def test_a_training_value_is_never_taken_for_a_gap(run):
     X = pd.DataFrame({"land": ["NA", " France"] * 15, "n": range(30)})
     model = transformer('land == "NA"', 'land == " France"', X=X)
-    written, outcome = run(model, "land,n\nNA,1\nFRANCE,2\nnull,3\n")
-    assert (added(written, 2), outcome.unseen) == ([[1, 0], [0, 1], [0, 0]], {})
+    written, tally = run(model, "land,n\nNA,1\nFRANCE,2\nnull,3\n")
+    assert (added(written, 2), tally.unseen) == ([[1, 0], [0, 1], [0, 0]], {})
 
 
 def test_repairs_are_counted_over_all_blocks(run, monkeypatch):
     monkeypatch.setattr(streams, "CHUNK", 50)
     model = transformer("size", 'code == "A"')
-    written, outcome = run(model, "size,code\n" + "9,A\n,B\n2,\n" * 100)
+    written, tally = run(model, "size,code\n" + "9,A\n,B\n2,\n" * 100)
     assert added(written, 2) == [[5, 1], [3, 0], [2, 0]] * 100
-    counts = outcome.filled, outcome.clipped, outcome.unseen
+    counts = tally.filled, tally.clipped, tally.unseen
     assert counts == ({"size": 100}, {"formula_0": 100}, {"code": 100})
 
 
@@ -163,9 +213,9 @@ def test_text_that_a_spreadsheet_would_run_stays_text(run):
     formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =A1", "\t=A1", "-inf"]
     harmless = ["-1", "+1.5e-3", "-1,5", "-5%", "-$3", "-", "a=b"]
     text = "size,=cmd\n" + "".join(f'1,"{cell}"\n' for cell in formulas + harmless)
-    written, outcome = run(transformer("-size"), text)
+    written, tally = run(transformer("-size"), text)
     assert [row[1] for row in written] == ["'=cmd", *("'" + cell for cell in formulas), *harmless]
-    assert (written[1][2], outcome.escaped) == ("-1", 8)
+    assert (written[1][2], tally.escaped) == ("-1", 8)
     written, _ = run(transformer("-size"), text, escape=False)
     assert [row[1] for row in written] == ["=cmd", *formulas, *harmless]
 

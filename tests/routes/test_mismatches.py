@@ -38,8 +38,8 @@ def test_many_unknown_levels_get_a_warning_and_a_few_do_not(tmp_path):
     assert caught[0].filename == __file__
     pd.DataFrame({"x": recoded, "n": 1}).to_csv(tmp_path / "in.csv", index=False)
     paths = str(tmp_path / "in.csv"), str(tmp_path / "out.csv")
-    outcome = apply_to_file(model_of(estimator), *paths, ReadOptions())
-    assert outcome.doubts == [str(caught[0].message)]
+    tally = apply_to_file(model_of(estimator), *paths, ReadOptions())
+    assert [*tally.doubts()] == [str(caught[0].message)]
 
 
 def test_a_level_that_pandas_takes_for_a_gap_gets_advice_that_works():

@@ -1,5 +1,6 @@
 """Run a model on a file of any length, one block of rows at a time."""
 
-from evofeat.applying.stream import Outcome, apply_to_file
+from evofeat.applying.stream import apply_to_file
+from evofeat.applying.tally import Tally
 
-__all__ = ["Outcome", "apply_to_file"]
+__all__ = ["Tally", "apply_to_file"]

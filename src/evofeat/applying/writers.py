@@ -44,7 +44,7 @@ class TextWriter:
     def write(self, block: Block, added: Sequence[pa.Array]) -> None:
         passed = self._joined(block.texts(self._passed), len(self._passed))
         fields = [
-            self._fields(column) if pa.types.is_string(column.type) else as_text(column)
+            self._fields(as_text(column)) if pa.types.is_string(column.type) else as_text(column)
             for column in added
         ]
         self._write_lines(pc.binary_join_element_wise(passed, *fields, self._separator))

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from evofeat.atomic import check_writable, is_standard_output
 from evofeat.cli.reading import add_file_arguments, read_options
+from evofeat.cli.values import whole
 
 if TYPE_CHECKING:
-    from evofeat.applying import Outcome
+    from evofeat.applying import Tally
     from evofeat.cli.terminal import Terminal
+
+MOST_REASONS = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         required=True,
         help="the file to write: .csv, .tsv, either with .gz, or .parquet",
+    )
+    add(
+        "--reasons",
+        metavar="N",
+        type=whole(0, MOST_REASONS),
+        default=0,
+        help="add each row's score, and the N effects that most explain its prediction",
     )
     add(
         "--no-escape",
@@ -46,89 +56,92 @@ def run(args: argparse.Namespace, terminal: Terminal) -> None:
 
     told: list[str] = []
 
-    def announce(outcome: Outcome) -> None:
-        for line in _what_is_read(outcome, args.data)[len(told) :]:
+    def announce(tally: Tally) -> None:
+        for line in _what_is_read(tally, args.data)[len(told) :]:
             told.append(line)
             terminal.note(line)
 
-    outcome = apply_to_file(
+    tally = apply_to_file(
         read_model(args.model),
         args.data,
         args.output,
         read_options(args),
+        n_reasons=args.reasons,
         escape=not args.no_escape,
         on_start=announce,
     )
-    announce(outcome)  # What had to be decided about the cells, as they came.
-    if not outcome.rows:
+    announce(tally)  # What had to be decided about the cells, as they came.
+    if not tally.rows:
         terminal.warn(f"{args.data} has a header but no rows.")
-    if outcome.empty_rows:
+    if tally.empty_rows:
         terminal.warn(
-            f"Every column that the model uses is empty in {outcome.empty_rows:,} of the rows, "
-            f"first in row {outcome.first_empty_row}. Their outputs come from the fills alone."
+            f"Every column that the model uses is empty in {tally.empty_rows:,} of the rows, "
+            f"first in row {tally.first_empty_row}. Their outputs come from the fills alone."
         )
-    for doubt in outcome.doubts:
+    for doubt in tally.doubts():
         terminal.warn(doubt)
     if args.json:
-        terminal.json(_document(outcome, args))
+        terminal.json(_document(tally, args))
     else:
-        for line in _what_was_written(outcome, args.output):
+        for line in _what_was_written(tally, args.output):
             (terminal.note if shares_stdout else terminal.line)(line)
 
 
-def _what_is_read(outcome: Outcome, data: str) -> list[str]:
+def _what_is_read(tally: Tally, data: str) -> list[str]:
     from evofeat.reading.contents import by_kind
     from evofeat.reading.names import counted, listed
 
-    uses = f"{listed(outcome.kinds)} ({by_kind(outcome.kinds.values())})"
+    uses = f"{listed(tally.kinds)} ({by_kind(tally.kinds.values())})"
     return [
-        f"Reading {counted(outcome.n_columns, 'column')} from {data} ({outcome.format}). "
-        f"The model uses {uses if outcome.kinds else 'none of them'}.",
-        *outcome.notes,
+        f"Reading {counted(tally.n_columns, 'column')} from {data} ({tally.format}). "
+        f"The model uses {uses if tally.kinds else 'none of them'}.",
+        *tally.notes,
     ]
 
 
-def _what_was_written(outcome: Outcome, output: str) -> list[str]:
+def _what_was_written(tally: Tally, output: str) -> list[str]:
     from evofeat.reading.names import counted, listed
 
     def by_name(counts: Counter[Any]) -> str:
         return listed(f"{name} ({count:,})" for name, count in counts.most_common())
 
-    def tally(counts: Counter[str], noun: str, rest: str = "") -> str:
+    def total(counts: Counter[str], noun: str, rest: str = "") -> str:
         return counted(counts.total(), noun) + rest + (f": {by_name(counts)}." if counts else ".")
 
-    wrote = f"Wrote {counted(outcome.rows, 'row')} to {output}"
-    if outcome.added:
+    low, high = tally.lowest, tally.highest
+    wrote = f"Wrote {counted(tally.rows, 'row')} to {output}"
+    if tally.added:
         lines = [
-            f"{wrote}, adding {listed(outcome.added, 12)}.",
-            *[f"Predicted {by_name(outcome.predicted)}."] * bool(outcome.predicted),
-            "Filled " + tally(outcome.filled, "gap", " with the training median"),
-            "Clipped " + tally(outcome.clipped, "value", " to the training range"),
-            "Found " + tally(outcome.unseen, "value", " never seen in training"),
+            f"{wrote}, adding {listed(tally.added, 12)}.",
+            *[f"Predicted {by_name(tally.classes)}."] * bool(tally.classes),
+            *[f"Predicted from {low:,.6g} to {high:,.6g}."] * bool(low <= high),
+            "Filled " + total(tally.filled, "gap", " with the training median"),
+            "Clipped " + total(tally.clipped, "value", " to the training range"),
+            "Found " + total(tally.unseen, "value", " never seen in training"),
         ]
     else:
-        lines = [f"{wrote}, with the columns {listed(outcome.passed, 12)}."]
-    if outcome.escaped:
+        lines = [f"{wrote}, with the columns {listed(tally.passed, 12)}."]
+    if tally.escaped:
         lines.append(
-            f"Put ' before {counted(outcome.escaped, 'cell')} that a spreadsheet would run as a "
+            f"Put ' before {counted(tally.escaped, 'cell')} that a spreadsheet would run as a "
             "formula (--no-escape leaves them)."
         )
     return lines
 
 
-def _document(outcome: Outcome, args: argparse.Namespace) -> dict[str, Any]:
+def _document(tally: Tally, args: argparse.Namespace) -> dict[str, Any]:
     return {
         "command": "apply",
         "source": args.data,
         "output": args.output,
-        "rows": outcome.rows,
-        "used": list(outcome.kinds),
-        "added": outcome.added,
-        "filled": outcome.filled,
-        "clipped": outcome.clipped,
-        "unseen": outcome.unseen,
-        "empty_rows": outcome.empty_rows,
-        "escaped": outcome.escaped,
-        "notes": outcome.notes,
-        "warnings": outcome.doubts,
+        "rows": tally.rows,
+        "used": list(tally.kinds),
+        "added": tally.added,
+        "filled": tally.filled,
+        "clipped": tally.clipped,
+        "unseen": tally.unseen,
+        "empty_rows": tally.empty_rows,
+        "escaped": tally.escaped,
+        "notes": tally.notes,
+        "warnings": list(tally.doubts()),
     }
