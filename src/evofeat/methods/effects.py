@@ -25,20 +25,22 @@ def effects_of(formulas: Sequence[Formula], schema: Schema) -> list[Effect]:
     """In the order of their first terms. A quantity keeps its terms under a category's levels."""
     groups: dict[tuple[Formula, ...], list[int]] = {}
     for position, formula in enumerate(formulas):
-        factors = _factors(formula, schema)
+        factors = factors_of(formula, schema)
         measured = [factor for factor in factors if not _is_level(factor, schema)]
-        subjects = sorted({_subject(factor) for factor in measured or factors}, key=str)
+        subjects = sorted({subject_of(factor) for factor in measured or factors}, key=str)
         groups.setdefault(tuple(subjects), []).append(position)
     return [Effect(subjects, tuple(terms)) for subjects, terms in groups.items()]
 
 
 def quantities_of(formulas: Sequence[Formula], schema: Schema) -> list[Formula]:
     """What the terms measure that is not a column."""
-    subjects = (_subject(factor) for formula in formulas for factor in _factors(formula, schema))
+    subjects = (
+        subject_of(factor) for formula in formulas for factor in factors_of(formula, schema)
+    )
     return list(dict.fromkeys(subject for subject in subjects if subject.size > 1))
 
 
-def _factors(term: Formula, schema: Schema) -> tuple[Formula, ...]:
+def factors_of(term: Formula, schema: Schema) -> tuple[Formula, ...]:
     operator, operands = split(term)
     has_shape = any(
         is_condition(each) or _is_level(each, schema) or split(each)[0] in _BENDS
@@ -55,7 +57,7 @@ def _is_level(factor: Formula, schema: Schema) -> bool:
     return is_boolean or (factor.size == 1 and is_condition(factor))
 
 
-def _subject(factor: Formula) -> Formula:
+def subject_of(factor: Formula) -> Formula:
     return _unguarded(_unshaped(factor))
 
 
