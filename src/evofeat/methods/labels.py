@@ -11,9 +11,10 @@ from evofeat.methods.model import MAX_CLASSES, FloatArray, IntArray
 
 # Codes are seldom this many, unless they run on without holes, each with its share of the rows.
 _MOST_PLAIN_CODES = 20
-_MAX_OUTCOME = 1e150
+MAX_OUTCOME = 1e150
 # Times the range of the other outcomes. A heavy tail, as of claims or incomes, stays within it.
 _WILD_REACH = 4
+MOST_WILD_ROWS = 10
 _MAX_REPEATED_ROWS = 200_000
 _NUMERIC_TYPES = ("integer", "floating", "mixed-integer-float", "decimal")
 
@@ -51,14 +52,14 @@ def encode_numbers(y: Any, n_rows: int) -> FloatArray:
     if given.dtype.kind in "cmM":
         raise ValueError(f"Unknown label type: {given.dtype}. Convert y to plain numbers.")
     numbers = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
-    if (bad := np.flatnonzero(~(np.abs(numbers) <= _MAX_OUTCOME))).size:
+    if (bad := np.flatnonzero(~(np.abs(numbers) <= MAX_OUTCOME))).size:
         value = given.iloc[bad[0]]
         if pd.isna(value):
             fault = "has no value (it contains NaN or None)"
         elif np.isnan(numbers[bad[0]]):
             fault = f"must hold numbers, but has text such as {value!r}"
         else:
-            fault = f"contains infinity, or a number beyond {_MAX_OUTCOME:g},"
+            fault = f"contains infinity, or a number beyond {MAX_OUTCOME:g},"
         raise ValueError(
             f"y {fault} in {len(bad):,} of its rows, first at row {bad[0]}. "
             "Correct those rows or drop them."
@@ -82,11 +83,17 @@ def check_log_link(numbers: FloatArray, loss: str) -> None:
 def wild_rows(numbers: FloatArray, counts: np.ndarray) -> IntArray:
     """Of the rows that count, the few so far from the rest that a fit would see nothing else."""
     ranked = np.sort(numbers[counts])
-    n_outer = min(max(2, len(ranked) // 500), 10, len(ranked) // 20)
+    low, high = tame_range(ranked, len(ranked))
+    is_wild = counts & ((numbers < low) | (numbers > high))
+    return np.flatnonzero(is_wild)
+
+
+def tame_range(ranked: FloatArray, n_rows: int) -> tuple[float, float]:
+    """Beyond it an outcome is wild. Of the sorted outcomes, only those at the ends are needed."""
+    n_outer = min(max(2, n_rows // 500), MOST_WILD_ROWS, n_rows // 20)
     low, high = ranked[n_outer], ranked[-1 - n_outer]
     margin = _WILD_REACH * (high - low) or np.inf
-    is_wild = counts & ((numbers < low - margin) | (numbers > high + margin))
-    return np.flatnonzero(is_wild)
+    return low - margin, high + margin
 
 
 def _check_varies(numbers: FloatArray) -> None:
@@ -207,6 +214,15 @@ def repeats(sample_weight: Any, n_rows: int) -> IntArray:
     """How often to repeat each row so that its weight is a count, or as near as is affordable."""
     counts = _checked_sample_weight(sample_weight, n_rows)
     return np.ceil(counts / max(1, counts.sum() / _MAX_REPEATED_ROWS)).astype(np.intp)
+
+
+def even_quotas(counts: IntArray, size: int) -> IntArray:
+    """Equal numbers from each class, with what the small classes leave going to the others."""
+    quotas, left = np.zeros_like(counts), size
+    for n_done, k in enumerate(np.argsort(counts, kind="stable")):
+        quotas[k] = min(counts[k], left // (len(counts) - n_done))
+        left -= quotas[k]
+    return quotas
 
 
 def rescaled(weights: FloatArray) -> FloatArray:

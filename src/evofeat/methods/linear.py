@@ -4,7 +4,7 @@ Terms are the rows of a design whose first row is all ones. Coefficients are sco
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky
@@ -24,11 +24,22 @@ _MAX_QUASI_NEWTON_STEPS = 200
 _MAX_NEWTON_WEIGHTS = 400
 _CELLS_PER_PIECE = 1 << 20
 
+Bounds = tuple[FloatArray, FloatArray]
+
 
 class Fit(NamedTuple):
     coefficients: FloatArray
     loss: float
     penalised_loss: float
+
+
+class Objective(Protocol):
+    """A function of the free coefficients alone."""
+
+    def at(self, values: FloatArray) -> tuple[Fit, FloatArray]:
+        """The fit, and the gradient of its penalised loss."""
+
+    def hessian(self, coefficients: FloatArray) -> FloatArray: ...
 
 
 def fit_linear(
@@ -48,10 +59,13 @@ def fit_linear(
     """
     free = np.ones(start.shape, bool) if free is None else free
     objective = _Objective(design, outcome, np.broadcast_to(ridges, start.shape)[free], free)
-    sides = np.broadcast_to(0 if signs is None else signs, start.shape)[free]
-    bounds = np.where(sides > 0, 0, -np.inf), np.where(sides < 0, 0, np.inf)
-    solve = _quasi_newton if free.sum() > _MAX_NEWTON_WEIGHTS else _newton
+    bounds = bounds_of(np.broadcast_to(0 if signs is None else signs, start.shape)[free])
+    solve = _quasi_newton if free.sum() > _MAX_NEWTON_WEIGHTS else newton
     return solve(objective, start[free].clip(*bounds), bounds, control)
+
+
+def bounds_of(signs: np.ndarray) -> Bounds:
+    return np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
 
 
 def hessian(
@@ -86,8 +100,6 @@ def _pieces(outcome: Outcome, cells_per_row: int) -> Iterator[slice]:
 
 
 class _Objective:
-    """A function of the free coefficients alone."""
-
     def __init__(
         self, design: np.ndarray, outcome: Outcome, ridges: FloatArray, free: np.ndarray
     ) -> None:
@@ -117,16 +129,19 @@ class _Objective:
         return total
 
 
-Bounds = tuple[FloatArray, FloatArray]
-
-
-def _newton(objective: _Objective, values: FloatArray, bounds: Bounds, control: Control) -> Fit:
+def newton(
+    objective: Objective,
+    values: FloatArray,
+    bounds: Bounds,
+    control: Control,
+    tolerance: float = _TOLERANCE,
+) -> Fit:
     fit, gradient = objective.at(values)
     # The first step is always taken, so that a new term has a weight even when time is up.
     for _ in control.in_time(range(_MAX_NEWTON_STEPS), at_least=1):
         step = _newton_step(objective.hessian(fit.coefficients), gradient, values, bounds)
         promised = -step @ gradient / 2
-        if promised < _TOLERANCE:
+        if promised < tolerance:
             break
         for halvings in range(30):
             moved = (values + step / 2**halvings).clip(*bounds)
@@ -138,7 +153,7 @@ def _newton(objective: _Objective, values: FloatArray, bounds: Bounds, control: 
         gained = fit.penalised_loss - trial.penalised_loss
         values, fit, gradient = moved, trial, trial_gradient
         # Where the quadratic model was right about this step, there is nothing left to gain.
-        if abs(gained - promised) < 4 * _TOLERANCE:
+        if abs(gained - promised) < 4 * tolerance:
             break
     return fit
 
@@ -161,7 +176,7 @@ def upper_root(curvature: FloatArray) -> FloatArray:
 
 
 def _quasi_newton(
-    objective: _Objective, values: FloatArray, bounds: Bounds, control: Control
+    objective: Objective, values: FloatArray, bounds: Bounds, control: Control
 ) -> Fit:
     def value_and_gradient(flat: FloatArray) -> tuple[float, FloatArray]:
         fit, gradient = objective.at(flat)

@@ -1,6 +1,6 @@
 """One round's choice among the terms on offer: planned on a quadratic model, checked by a fit."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +53,8 @@ class Round:
         steadying = INTERCEPT_RIDGE + 1e-5 * curvature.diagonal()
         self._pull[: self._n_in] += steadying[: self._n_in] * now
         self._curvature = curvature + np.diag(steadying + tuning.RIDGE * (own_rows > 0))
-        self._tariff = self._priced(max_terms, unsteadiness(stage, design)[own_rows])
+        unsteady = unsteadiness(stage, design)[own_rows]
+        self._tariff = tariff_of(self._numbers, stage.price_scale, unsteady, max_terms)
 
     def improved(self, refuted: Refuted) -> tuple[Stage, float]:
         """A better model and by how much, or the same one."""
@@ -87,21 +88,24 @@ class Round:
         leaving = [self._numbers[place] for place in old if place in self._stage.weights]
         return tuple(entering), tuple(number for number in leaving if number not in entering)
 
-    def _priced(self, max_terms: int, unsteady: FloatArray) -> Tariff:
-        numbers: dict[Hashable, int] = {None: 0}
-        prices = [0.0]
-        parts = np.zeros((len(self._pull), _MAX_PARTS), np.intp)
-        own = np.zeros(len(self._pull))
-        scale = self._stage.price_scale
-        for (term, _), number in self._numbers.items():
-            for slot, (part, price) in enumerate(term.parts.items()):
-                parts[number, slot] = numbers.setdefault(part, len(prices))
-                if len(numbers) > len(prices):
-                    prices.append(scale * price)
-            luck = (tuning.WEIGHT_PRICE + term.price) * max(unsteady[number] - scale, 0)
-            own[number] = scale * tuning.WEIGHT_PRICE + luck
-        # The intercepts count as one term.
-        return Tariff(own, parts, np.array(prices), 1 + max_terms)
+
+def tariff_of(
+    places: Mapping[Place, int], scale: float, unsteady: FloatArray, max_terms: int
+) -> Tariff:
+    """For weights that ``places`` numbers. Any others among ``unsteady`` are intercepts."""
+    numbers: dict[Hashable, int] = {None: 0}
+    prices = [0.0]
+    parts = np.zeros((len(unsteady), _MAX_PARTS), np.intp)
+    own = np.zeros(len(unsteady))
+    for (term, _), number in places.items():
+        for slot, (part, price) in enumerate(term.parts.items()):
+            parts[number, slot] = numbers.setdefault(part, len(prices))
+            if len(numbers) > len(prices):
+                prices.append(scale * price)
+        luck = (tuning.WEIGHT_PRICE + term.price) * max(unsteady[number] - scale, 0)
+        own[number] = scale * tuning.WEIGHT_PRICE + luck
+    # The intercepts count as one term.
+    return Tariff(own, parts, np.array(prices), 1 + max_terms)
 
 
 def unsteadiness(stage: Stage, design: np.ndarray) -> FloatArray:

@@ -1,7 +1,6 @@
 """The final weights, and those of every shorter model: the terms are fitted again, one by one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +11,9 @@ from evofeat.methods.linear import INTERCEPT_RIDGE, fit_linear, hessian, upper_r
 from evofeat.methods.losses import FloatArray, IntArray, Outcome
 from evofeat.methods.model import Step, Term, Training, Weight
 from evofeat.methods.stagewise import tuning
-from evofeat.methods.stagewise.candidates import support
-from evofeat.methods.stagewise.links import scale_of, scaled
+from evofeat.methods.stagewise.all_rows import AllRows
+from evofeat.methods.stagewise.links import scale_of
 from evofeat.methods.stagewise.rounding import within
-from evofeat.methods.stagewise.sampling import as_evidence, fair_sample
 from evofeat.methods.stagewise.stage import Stage
 
 # In standard errors. Rounding so far costs a fiftieth of what one needless weight would.
@@ -36,62 +34,45 @@ class Path:
     def __init__(
         self, problem: Problem, outcome: Outcome, stage: Stage, n_kept: int, finish: Finish
     ) -> None:
-        self._control, self._stage, self._n_kept = problem.control, stage, n_kept
+        self._control, self._n_kept = problem.control, n_kept
         self._finish, self._scale = finish, scale_of(outcome)
-        evidence = as_evidence(scaled(outcome))
-        self._n_counted = float(evidence.weights.sum())
-        self._outcome = replace(evidence, weights=evidence.weights / stage.dispersion)
-        self._terms = [term.as_term() for term in stage.terms]
-        self._design = np.ones((1 + len(self._terms), len(outcome.y)), np.float32)
-        if len(outcome.y) <= tuning.PATH_ROWS:
-            self._design = self._design.astype(float)
-        self._supports, self._means = [], []
-        for row, term, candidate in zip(self._design[1:], self._terms, stage.terms, strict=True):
-            values = problem.table.values(term.formula).clip(term.low, term.high)
-            self._supports.append(support(values))
-            self._means.append(float(np.average(values, weights=outcome.weights)))
-            row[:] = (values - self._means[-1]) / candidate.unit
-        rows, self._sample = fair_sample(self._outcome, tuning.PATH_ROWS, problem.rng)
-        self._sampled = self._design[:, rows].astype(float)
+        self._rows = rows = AllRows(problem, outcome, stage)
+        self._stage, self._sample, self._sampled = rows.stage, rows.sample, rows.sampled
         self._ridges = self._shrinking_ridges()
-        self._signs = np.array([0, *(term.sign for term in stage.terms)])
 
     def traced(self) -> tuple[tuple[Term, ...], Training]:
         """The terms, most useful first after those that the user gave."""
-        stage, order = self._stage, list(range(1 + self._n_kept))
-        waiting = list(range(len(order), len(self._design)))
+        stage, rows, order = self._stage, self._rows, list(range(1 + self._n_kept))
+        waiting = list(range(len(order), len(self._sampled)))
         coefficients = np.zeros(stage.free.shape)
-        coefficients[:, 0] = self._outcome.baseline
+        coefficients[:, 0] = rows.baseline
         steps = []
-        while True:
-            is_last = not waiting
-            design, outcome = (
-                (self._design, self._outcome) if is_last else (self._sampled, self._sample)
-            )
-            start = coefficients[:, order]
-            if is_last and self._control.expired:
-                start = stage.fit.coefficients[:, order]
+        while waiting:
             fit = fit_linear(
-                design if order == sorted(order) and is_last else design[order],
-                outcome,
+                self._sampled[order],
+                self._sample,
                 self._ridges[:, order],
-                start,
+                coefficients[:, order],
                 self._control,
                 free=stage.free[:, order],
-                signs=self._signs[order],
+                signs=rows.signs[order],
             )
             coefficients[:, order] = fit.coefficients
             step, gains = self._described(order, coefficients, fit.loss)
             steps.append(step)
-            if is_last:
-                break
             given = [row for row in waiting if row <= stage.n_given]
             order.append(given[0] if given else max(waiting, key=gains.__getitem__))
             waiting.remove(order[-1])
+        fit = rows.fit(self._ridges, coefficients)
+        # Or the last term would be credited with the sample's bad luck.
+        on_sample = self._sample.errors(fit.coefficients @ self._sampled).losses.sum()
+        luck = self._mean_loss(float(on_sample) - fit.loss)
+        steps = [step._replace(loss=max(step.loss - luck, 0.0)) for step in steps]
+        steps.append(self._described(order, fit.coefficients, fit.loss)[0])
         shown = [row - 1 for row in order[1 + self._n_kept :]]
-        supports, means = (tuple(each[n] for n in shown) for each in (self._supports, self._means))
-        training = Training(len(self._outcome.y), supports, means, _never_worse(steps))
-        return tuple(self._terms[n] for n in shown), training
+        supports, means = (tuple(each[n] for n in shown) for each in (rows.supports, rows.means))
+        training = Training(rows.n_rows, supports, means, _never_worse(steps))
+        return tuple(rows.terms[n] for n in shown), training
 
     def _shrinking_ridges(self) -> FloatArray:
         """A prior for each weight that is as wide as the weight, less for one near its price."""
@@ -118,7 +99,7 @@ class Path:
         across = curvature[np.ix_(~is_in, is_in)]
         novelty = curvature.diagonal()[~is_in] - (across @ covariance * across).sum(axis=1)
         pulls = (self._sample.errors(scores).gradient @ self._sampled.T)[owners, rows][~is_in]
-        gains = np.bincount(rows[~is_in], pulls**2 / np.maximum(novelty, 1e-12), len(self._design))
+        gains = np.bincount(rows[~is_in], pulls**2 / np.maximum(novelty, 1e-12), len(self._sampled))
         places = owners[is_in], rows[is_in]
         errors = np.sqrt(covariance.diagonal()), self._finish.rounding / np.sqrt(inside.diagonal())
         return self._in_own_units(order, coefficients, places, *errors, loss), gains
@@ -133,7 +114,7 @@ class Path:
         loss: float,
     ) -> Step:
         """Undo the scaling. The intercepts take up what rounding the weights moves."""
-        (origin, unit), link = self._scale, self._outcome.loss.link
+        (origin, unit), link = self._scale, self._sample.loss.link
         stretch, shift = (1.0, np.log(unit)) if link == "log" else (unit, origin)
         intercepts, weights = coefficients[:, 0] * stretch + shift, []
         # However little is known about a weight, it keeps its first digits.
@@ -144,15 +125,18 @@ class Path:
             if row > self._n_kept:
                 factor = stretch / self._stage.terms[row - 1].unit
                 weight = within(float(coefficients[score, row]) * factor, slack * factor)
-                intercepts[score] -= weight * self._means[row - 1]
+                intercepts[score] -= weight * self._rows.centres[row - 1]
                 term = order.index(row) - 1 - self._n_kept
                 weights.append(
                     Weight(score, term, weight, within(error * factor, error * factor / 50))
                 )
         rounded = map(within, intercepts.tolist(), (slacks[places[1] == 0] * stretch).tolist())
-        power = {"squared_error": 2, "poisson": 1}.get(self._outcome.loss.name, 0)
-        mean_loss = loss * self._stage.dispersion / self._n_counted * unit**power
-        return Step(mean_loss, tuple(rounded), tuple(weights))
+        return Step(self._mean_loss(loss), tuple(rounded), tuple(weights))
+
+    def _mean_loss(self, loss: float) -> float:
+        """Per row, in the outcome's own units."""
+        power = {"squared_error": 2, "poisson": 1}.get(self._sample.loss.name, 0)
+        return loss * self._stage.dispersion / self._rows.n_counted * self._scale[1] ** power
 
 
 def _never_worse(steps: Sequence[Step]) -> tuple[Step, ...]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from evofeat.methods.labels import even_quotas
 from evofeat.methods.losses import FloatArray, IntArray, Outcome
 from evofeat.methods.stagewise import tuning
 
@@ -21,7 +22,7 @@ def fair_sample(outcome: Outcome, size: int, rng: np.random.Generator) -> tuple[
         return np.arange(len(strata)), outcome
     counts = np.bincount(strata)
     by_stratum = np.split(np.argsort(strata, kind="stable"), np.cumsum(counts)[:-1])
-    quotas = zip(by_stratum, _quotas(counts, size), strict=True)
+    quotas = zip(by_stratum, even_quotas(counts, size), strict=True)
     rows = np.sort(np.concatenate([rng.choice(own, quota, False) for own, quota in quotas]))
     sample = outcome.take(rows)
     totals = np.bincount(strata, outcome.weights)
@@ -41,12 +42,3 @@ def search_sample(outcome: Outcome, rng: np.random.Generator) -> tuple[IntArray,
 
 def _with_totals(weights: FloatArray, strata: IntArray, totals: np.ndarray) -> FloatArray:
     return weights * (totals / np.bincount(strata, weights))[strata]
-
-
-def _quotas(counts: IntArray, size: int) -> IntArray:
-    """Equal numbers from each class, with what the small classes leave going to the others."""
-    quotas, left = np.zeros_like(counts), size
-    for n_done, k in enumerate(np.argsort(counts, kind="stable")):
-        quotas[k] = min(counts[k], left // (len(counts) - n_done))
-        left -= quotas[k]
-    return quotas

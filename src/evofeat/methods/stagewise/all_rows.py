@@ -1,0 +1,53 @@
+"""The terms that a search chose, on all the training rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evofeat.methods.base import Problem
+from evofeat.methods.linear import Fit, fit_linear
+from evofeat.methods.losses import FloatArray, Outcome
+from evofeat.methods.stagewise import tuning
+from evofeat.methods.stagewise.candidates import support
+from evofeat.methods.stagewise.links import scaled
+from evofeat.methods.stagewise.sampling import as_evidence, fair_sample
+from evofeat.methods.stagewise.stage import Stage
+
+
+class AllRows:
+    """Of a table in memory. The design ``sampled`` and the outcome ``sample`` stand for them."""
+
+    def __init__(self, problem: Problem, outcome: Outcome, stage: Stage) -> None:
+        self.stage, self.n_rows, self._control = stage, len(outcome.y), problem.control
+        evidence = self._as_evidence(scaled(outcome))
+        self.n_counted = float(evidence.weights.sum())
+        self._outcome = replace(evidence, weights=evidence.weights / stage.dispersion)
+        self.baseline = self._outcome.baseline
+        self.terms = [term.as_term() for term in stage.terms]
+        precision = np.float32 if self.n_rows > tuning.PATH_ROWS else np.float64
+        self._design = np.ones((1 + len(self.terms), self.n_rows), precision)
+        self.supports, self.means = [], []
+        for row, term, candidate in zip(self._design[1:], self.terms, stage.terms, strict=True):
+            values = problem.table.values(term.formula).clip(term.low, term.high)
+            self.supports.append(support(values))
+            self.means.append(float(np.average(values, weights=outcome.weights)))
+            row[:] = (values - self.means[-1]) / candidate.unit
+        self.centres = self.means
+        """What the design measures each term from."""
+        rows, self.sample = fair_sample(self._outcome, tuning.PATH_ROWS, problem.rng)
+        self.sampled = self._design[:, rows].astype(float)
+
+    def _as_evidence(self, outcome: Outcome) -> Outcome:
+        return as_evidence(outcome)
+
+    @property
+    def signs(self) -> np.ndarray:
+        return np.array([0, *(term.sign for term in self.stage.terms)])
+
+    def fit(self, ridges: FloatArray, start: FloatArray) -> Fit:
+        """The weights of the whole model."""
+        design, outcome, free = self._design, self._outcome, self.stage.free
+        start = self.stage.fit.coefficients if self._control.expired else start
+        return fit_linear(
+            design, outcome, ridges, start, self._control, free=free, signs=self.signs
+        )
