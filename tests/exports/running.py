@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pytest
 
 from evofeat import Formula, export
 from evofeat.methods.base import BaseClassifier, BaseSelector, BaseTransformer
@@ -9,7 +11,7 @@ from evofeat.methods.losses import NUMERIC_LOSSES, LogLoss
 from evofeat.methods.model import Head, Model, Term
 from evofeat.table import Table
 
-UNCLIPPED = (-1e308, 1e308)
+UNCLIPPED, WIDE = (-1e308, 1e308), (-1e50, 1e50)
 
 
 def holding(base, X, categorical=None, **parts):
@@ -23,7 +25,7 @@ def as_terms(formulas, limits):
     return tuple(Term(formula, *limits) for formula in parsed)
 
 
-def transformer(X, formulas, limits=UNCLIPPED, keeps_columns=False, categorical=None):
+def transformer(X, formulas, limits=WIDE, keeps_columns=False, categorical=None):
     terms = as_terms(formulas, limits)
     return holding(BaseTransformer, X, categorical, terms=terms, keeps_columns=keeps_columns)
 
@@ -90,3 +92,38 @@ class Database:
 
     def run(self, model, **options):
         return self.query(export(model, "sql", dialect=self.dialect, **options))
+
+
+class Spark(Database):
+    def __init__(self, session):
+        self.dialect = "spark"
+        self.session = session
+
+    def load(self, frame, table="data"):
+        arrow = pa.Table.from_pandas(frame, preserve_index=False)
+        self.session.createDataFrame(arrow).createOrReplaceTempView(f"`{table}`")
+
+    def query(self, text):
+        result = self.session.sql(text)
+        return pd.DataFrame(map(tuple, result.collect()), columns=result.columns)
+
+
+def by_onnx(model, X):
+    """The graph's outputs by name, with ``X`` converted as its inputs' descriptions ask."""
+    runtime = pytest.importorskip("onnxruntime")
+    graph = export(model, "onnx")
+    pytest.importorskip("onnx").checker.check_model(graph, full_check=True)
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    feed = {field.name: _tensor(X[field.name], field.type) for field in session.get_inputs()}
+    names = [field.name for field in session.get_outputs()]
+    return dict(zip(names, session.run(None, feed), strict=True))
+
+
+def _tensor(cells, kind):
+    if kind == "tensor(string)":
+        return np.array(["" if pd.isna(cell) else str(cell) for cell in cells], dtype=object)
+    if cells.dtype.kind == "M":
+        cells = (cells - pd.Timestamp("1970-01-01")) / pd.Timedelta(days=1)
+    return cells.to_numpy(float, na_value=np.nan)

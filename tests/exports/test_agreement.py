@@ -20,7 +20,7 @@ from evofeat.formula import (
     simplify,
 )
 from evofeat.methods.model import model_of
-from tests.exports.running import python_module, regressor, transformer
+from tests.exports.running import UNCLIPPED, WIDE, by_onnx, python_module, regressor, transformer
 from tests.exports.tables import FORMULAS, NEW, TRAINING
 from tests.formula.strategies import (
     EVERYDAY,
@@ -36,6 +36,8 @@ from tests.formula.strategies import (
 LEAVES = [column(name) for name in NAMES]
 ORDINARY = pd.DataFrame(rows(EVERYDAY, 60))
 HARSH = pd.DataFrame(rows(EVERYDAY[:5] + EXTREME, 120))
+# As far as a query goes without all its guards.
+EDGES = pd.DataFrame(rows([*EVERYDAY[:5], 1e50, -1e50, 1e-50, -1e-50, 1.0000001e-50], 120))
 HARSH_CONSTANTS = [0.0, 1.0, -0.3, 2.5, 1e302, -1e-300, 1e-30, 1e30]
 
 
@@ -67,25 +69,33 @@ def test_the_engine_agrees_with_numpy(drawn):
 
 
 @given(programs(HARSH_CONSTANTS))
-def test_printed_text_and_exported_python_agree_with_numpy(drawn):
+def test_printed_text_exported_python_and_onnx_agree_with_numpy(drawn):
     formulas = [from_prefix(program, LEAVES) for program in drawn]
     expected = by_numpy(formulas, HARSH)
     printed = [Formula.parse(str(simplify(formula))) for formula in formulas]
     assert_array_equal(by_numpy(printed, HARSH), expected)
-    assert_array_equal(python_module(transformer(HARSH, formulas))["transform"](HARSH), expected)
+    model = transformer(HARSH, formulas, UNCLIPPED)
+    assert_array_equal(python_module(model)["transform"](HARSH), expected)
+    assert_allclose(by_onnx(model, HARSH)["features"], expected, rtol=1e-12, atol=1e-300)
 
 
 @pytest.mark.parametrize(
-    ("X", "constants"), [(ORDINARY, EVERYDAY), (HARSH, HARSH_CONSTANTS)], ids=["ordinary", "harsh"]
+    ("X", "constants", "limits"),
+    [
+        (ORDINARY, EVERYDAY, WIDE),
+        (EDGES, HARSH_CONSTANTS, WIDE),
+        (HARSH, HARSH_CONSTANTS, UNCLIPPED),
+    ],
+    ids=["ordinary", "edges", "harsh"],
 )
-def test_sql_agrees_with_numpy(database, X, constants):
+def test_sql_agrees_with_numpy(database, X, constants, limits):
     database.load(X)
 
     @given(programs(constants))
     def check(drawn):
         formulas = [from_prefix(program, LEAVES) for program in drawn]
-        found = database.run(transformer(X, formulas)).to_numpy(float)
-        assert_allclose(found, by_numpy(formulas, X), rtol=1e-12, atol=1e-320)
+        found = database.run(transformer(X, formulas, limits)).to_numpy(float)
+        assert_allclose(found, by_numpy(formulas, X).clip(*limits), rtol=1e-12, atol=1e-320)
 
     check()
 
@@ -99,6 +109,7 @@ def test_numbers_are_predicted_alike_and_stay_finite(database, loss, formulas, s
     database.load(NEW)
     assert_allclose(database.run(model)["prediction"].to_numpy(float), expected, rtol=1e-9)
     assert_array_equal(python_module(model)["predict"](NEW), expected)
+    assert_allclose(by_onnx(model, NEW)["prediction"], expected, rtol=1e-9)
     assert (r"\ln \hat{y} &= 0.7" in export(model, "latex")) == (loss == "poisson")
 
 
@@ -118,6 +129,7 @@ def test_any_name_and_value_stay_text(database, name, value):
     database.load(X)
     assert database.run(model)["formula_0"].tolist() == [1, 0, 0]
     assert python_module(model)["transform"](X).ravel().tolist() == [1, 0, 0]
+    assert by_onnx(model, X)["features"].ravel().tolist() == [1, 0, 0]
 
 
 def test_the_engine_and_formulas_have_the_same_operators():
@@ -128,12 +140,13 @@ def test_the_engine_and_formulas_have_the_same_operators():
 def test_no_layer_misses_an_operator(database, name):
     arity = OPERATORS[name].arity
     formula = apply(name, *([LEAVES[0], constant(-3)] if name == "pow" else LEAVES[:arity]))
-    model, expected = transformer(ORDINARY, [formula]), by_numpy([formula], ORDINARY)
+    model, expected = transformer(ORDINARY, [formula], UNCLIPPED), by_numpy([formula], ORDINARY)
     database.load(ORDINARY)
     assert_allclose(database.run(model).to_numpy(float), expected, rtol=1e-12)
     if name in engine.ARITY:
         assert_allclose(by_engine([(name, *range(arity))], ORDINARY), expected, rtol=1e-12)
     assert_array_equal(python_module(model)["transform"](ORDINARY), expected)
+    assert_allclose(by_onnx(model, ORDINARY)["features"], expected, rtol=1e-12)
     assert simplify(Formula.parse(str(formula))) == formula
     assert {str(symbol) for symbol in formula.to_sympy().free_symbols} == set(formula.columns)
     for column_name in formula.columns:
@@ -143,7 +156,7 @@ def test_no_layer_misses_an_operator(database, name):
 
 def test_kept_columns_follow_the_overflow_rule_too(database):
     X = pd.DataFrame({"a": [1.7e308, -1e305, 2.0]})
-    model = transformer(X, ["a"], keeps_columns=True)
+    model = transformer(X, ["a"], UNCLIPPED, keeps_columns=True)
     database.load(X)
     assert_allclose(database.run(model).to_numpy(float), model.transform(X), rtol=1e-12)
     assert_array_equal(python_module(model)["transform"](X), model.transform(X))

@@ -1,18 +1,32 @@
-"""A fitted model as source text that runs, or reads, without evofeat."""
+"""A fitted model in a form that runs, or reads, without evofeat."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, overload
 
 from evofeat.exports.latex import to_latex
 from evofeat.exports.python import to_python
-from evofeat.exports.sql import DIALECTS, to_sql
+from evofeat.exports.sql import DIALECTS, check_query, to_sql
 from evofeat.methods.model import model_of
 
 __all__ = ["export"]
 
-TARGETS = ("python", "sql", "latex")
+TARGETS = ("python", "sql", "latex", "onnx")
 
 
+@overload
+def export(model: Any, to: Literal["onnx"]) -> bytes: ...  # type: ignore[overload-overlap]
+@overload
+def export(
+    model: Any,
+    to: str,
+    *,
+    dialect: str = ...,
+    table: str = ...,
+    keep: str | Sequence[str] = ...,
+    reasons: int = ...,
+    check: bool = ...,
+    all_guards: bool = ...,
+) -> str: ...
 def export(
     model: Any,
     to: str,
@@ -20,28 +34,45 @@ def export(
     dialect: str = "postgresql",
     table: str = "data",
     keep: str | Sequence[str] = (),
-) -> str:
-    """Write a fitted estimator as source text, with its fills, categories and clipping.
+    reasons: int = 0,
+    check: bool = False,
+    all_guards: bool = False,
+) -> str | bytes:
+    """Write out a fitted estimator, with its fills, categories and clipping.
 
     Parameters
     ----------
     model : a fitted evofeat estimator
-    to : {"python", "sql", "latex"}
-        A module that needs only NumPy, one query, or equations for amsmath.
-    dialect : {"postgresql", "duckdb", "sqlite"}
+    to : {"python", "sql", "latex", "onnx"}
+        A module that needs only NumPy, one query, equations for amsmath, or the bytes of a graph.
+    dialect : {"postgresql", "duckdb", "sqlite", "spark", "bigquery", "snowflake"}
         The database that will run the query.
     table : str
         The table or view that the query reads. A dot follows the name of a schema.
     keep : str or list of str
         Columns of that table, such as its key, for the query to put before its results.
+    reasons : int
+        Have the query add each row's score and this many reasons for it.
+    check : bool
+        Write instead a query that lists the cells which the model cannot read or never saw.
+    all_guards : bool
+        Have the query allow for numbers above 1e50 or below 1e-50 in size.
     """
     _check_choice("to", to, TARGETS)
     _check_choice("dialect", dialect, tuple(DIALECTS))
-    fitted = model_of(model)
+    fitted, title = model_of(model), type(model).__name__
     if to == "sql":
-        return to_sql(fitted, DIALECTS[dialect], table, [keep] if isinstance(keep, str) else keep)
-    write = to_python if to == "python" else to_latex
-    return write(fitted, type(model).__name__)
+        if check:
+            return check_query(fitted, DIALECTS[dialect], table, all_guards)
+        keep = [keep] if isinstance(keep, str) else keep
+        return to_sql(fitted, DIALECTS[dialect], table, keep, all_guards)
+    if check or reasons:
+        raise ValueError(f"{'check' if check else 'reasons'} is only for to='sql'.")
+    if to == "onnx":
+        from evofeat.exports.onnx import to_onnx
+
+        return to_onnx(fitted, title)
+    return to_python(fitted, title) if to == "python" else to_latex(fitted, title)
 
 
 def _check_choice(parameter: str, value: object, choices: tuple[str, ...]) -> None:

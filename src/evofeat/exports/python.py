@@ -2,13 +2,16 @@
 
 import inspect
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
-from evofeat.exports import runtime
-from evofeat.formula import OPERATORS, Formula, Input, Leaf, Lookup, arithmetic, fold, leaves
+from evofeat.exports.borrowing import borrowed
+from evofeat.exports.matching import as_level
+from evofeat.exports.scoring import all_leaves
+from evofeat.formula import OPERATORS, Formula, Input, Leaf, Lookup, fold, leaves
 from evofeat.methods.losses import LogLoss
 from evofeat.methods.model import Head, Model, Term
+from evofeat.table import Column, Schema
 from evofeat.version import __version__
 
 _INFIX = {"add": "+", "sub": "-"}
@@ -18,18 +21,12 @@ _MAX_DEPTH = 6
 _HEADER = '''"""{title}, exported by evofeat {version}. This module needs only NumPy.
 
 X is a frame, a dict of columns, a dict holding one row, or a matrix of all the training columns.
-"""
-
-import datetime
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray'''
+"""'''
 
 _FORMULA_VALUES = '''@np.errstate(all="ignore")
 def transform(X):
     """One row of numbers for each row of X, in the order of OUTPUTS."""
-    rows = Rows(X, COLUMNS, N_TRAINING_COLUMNS)
+    rows = Rows(X, COLUMNS, N_TRAINING_COLUMNS, TRAINED)
     outputs = {outputs}
     result = np.empty((rows.count, len(outputs)))
     for position, values in enumerate(outputs):
@@ -38,7 +35,7 @@ def transform(X):
 
 _SELECTED = '''def transform(X):
     """The selected columns, unchanged, in the order of OUTPUTS."""
-    rows = Rows(X, COLUMNS, N_TRAINING_COLUMNS)
+    rows = Rows(X, COLUMNS, N_TRAINING_COLUMNS, TRAINED)
     columns = [rows.unchanged(name) for name in COLUMNS]
     if any(column.dtype.kind not in "iuf" for column in columns):
         columns = [column.astype(object) for column in columns]
@@ -82,55 +79,54 @@ def predict(X):
 
 
 def to_python(model: Model, title: str) -> str:
-    blocks = [_HEADER.format(title=title, version=__version__) + "\n\n" + _constants(model)]
+    blocks = [_constants(model)]
     if model.selected is not None:
         blocks.append(_SELECTED)
     else:
-        blocks += map(_function, model.term_names, model.terms)
-        kept = [_kept(leaves(leaf)[0]) for leaf in model.kept]
+        blocks += map(partial(_function, model.schema), model.term_names, model.terms)
+        kept = [_kept(model.schema, leaves(leaf)[0]) for leaf in model.kept]
         outputs = _listed([*kept, *(f"{name}(rows)" for name in model.term_names)], "[]", depth=1)
         blocks.append(_FORMULA_VALUES.format(outputs=outputs))
     if model.head is not None:
         link = model.head.loss.link
         blocks.append(_SCORES.format(meaning=_MEANINGS[link]))
         blocks.append(_CLASSIFIER if link == "logit" else _REGRESSOR.format(_PREDICTIONS[link]))
-    blocks.append("# The rest is the same for every model.\n\n" + _source(arithmetic, "Values = "))
-    blocks.append(_source(runtime, "class Rows"))
-    return "\n\n\n".join(blocks) + "\n"
-
-
-def _source(module: object, first_words: str) -> str:
-    text = inspect.getsource(module)  # type: ignore[arg-type]
-    return text[text.index(first_words) :].rstrip()
+    own = "\n\n\n".join(blocks)
+    imports, definitions = borrowed(own)
+    header = _HEADER.format(title=title, version=__version__)
+    return (
+        f"{header}\n\n{imports}\n\n{own}\n\n\n# The rest is evofeat's own code.\n\n{definitions}\n"
+    )
 
 
 def _constants(model: Model) -> str:
-    formulas = [*model.kept, *(term.formula for term in model.terms)]
-    read = {leaf for formula in formulas for leaf in leaves(formula)}
-    needed = {leaf.column for leaf in read}.union(model.used_columns)
+    read = dict.fromkeys(leaf.column for leaf in all_leaves(model))
+    needed = {*read, *model.used_columns}
     columns = [f"{name!r}: {i}" for i, name in enumerate(model.schema.names) if name in needed]
-    fills = [
-        f"{column.name!r}: {float(column.fill)!r}"
-        for column in model.schema.columns
-        if Leaf("number", column.name) in read
-    ]
+    trained = (f"{name!r}: {_trained(model.schema[name])!r}" for name in read)
     lines = [
         "# The columns that the model reads, and their positions in the training table.",
         f"COLUMNS = {_listed(columns, '{}')}",
         f"N_TRAINING_COLUMNS = {len(model.schema.columns)}",
+        "# What each held in training. The fill is the median, which stands in for a gap.",
+        f"TRAINED = {_listed(trained, '{}')}",
         f"OUTPUTS = {_listed(map(repr, model.output_names), '[]')}",
     ]
-    if model.schema.missing:
-        lines += [
-            f"# In training, {list(model.schema.missing)} stood for gaps. Pass gaps as None or NaN."
-        ]
-    if fills:
-        lines += ["# The training medians, which stand in for gaps."]
-        lines += [f"FILLS = {_listed(fills, '{}')}"]
     if model.head is not None:
         lines += [] if model.classes is None else [f"CLASSES = {model.classes.tolist()!r}"]
         lines += _head(model.head)
     return "\n".join(lines)
+
+
+def _trained(column: Column) -> dict[str, object]:
+    fields: dict[str, object] = {"kind": column.kind}
+    if column.kind == "category":
+        fields["levels"] = [*column.categories, *column.rare_categories]
+        fields["n_frequent"] = len(column.categories)
+    else:
+        fields["fill"] = float(column.fill)
+    writing = {name: value for name, value in column.writing._asdict().items() if value}
+    return fields | {"writing": writing} if writing else fields
 
 
 def _head(head: Head) -> list[str]:
@@ -149,19 +145,20 @@ def _listed(items: Iterable[str], brackets: str, depth: int = 0) -> str:
     return f"{brackets[0]}\n{lines}{margin}{brackets[1]}" if lines else brackets
 
 
-def _read(leaf: Input) -> str:
+def _read(schema: Schema, leaf: Input) -> str:
+    level = partial(as_level, schema[leaf.column])
     if isinstance(leaf, Lookup):
-        table = dict(zip(leaf.levels, leaf.numbers, strict=True))
+        table = dict(zip(map(level, leaf.levels), leaf.numbers, strict=True))
         return f"rows.lookup({leaf.column!r}, {table!r}, {leaf.default!r})"
     if leaf.kind == "number":
-        return f"rows.number({leaf.column!r}, FILLS[{leaf.column!r}])"
+        return f"rows.number({leaf.column!r})"
     if leaf.kind == "missing":
         return f"rows.is_missing({leaf.column!r})"
-    return f"rows.equals({leaf.column!r}, {leaf.value!r})"
+    return f"rows.equals({leaf.column!r}, {level(leaf.value)!r})"
 
 
-def _kept(leaf: Leaf) -> str:
-    return f"limit({_read(leaf)})" if leaf.kind == "number" else _read(leaf)
+def _kept(schema: Schema, leaf: Leaf) -> str:
+    return f"limit({_read(schema, leaf)})" if leaf.kind == "number" else _read(schema, leaf)
 
 
 class _Code(NamedTuple):
@@ -170,15 +167,15 @@ class _Code(NamedTuple):
     is_sum: bool = False
 
 
-def _function(name: str, term: Term) -> str:
-    lines, result = _statements(term.formula)
+def _function(schema: Schema, name: str, term: Term) -> str:
+    lines, result = _statements(schema, term.formula)
     clipped = f"return np.clip({result}, {float(term.low)!r}, {float(term.high)!r})"
     # A printed formula holds no line break, so it cannot leave the comment.
     body = [f"# {term.formula}", *lines, clipped]
     return f"def {name}(rows):\n" + "\n".join(f"    {line}" for line in body)
 
 
-def _statements(formula: Formula) -> tuple[list[str], str]:
+def _statements(schema: Schema, formula: Formula) -> tuple[list[str], str]:
     """Assignments, and an expression in their variables that gives the formula's value."""
     lines: list[str] = []
 
@@ -198,7 +195,9 @@ def _statements(formula: Formula) -> tuple[list[str], str]:
 
     @cache
     def read(leaf: Input) -> _Code:
-        return assigned(f"admit({_read(leaf)})" if leaf.kind == "number" else _read(leaf))
+        return assigned(
+            f"admit({_read(schema, leaf)})" if leaf.kind == "number" else _read(schema, leaf)
+        )
 
     result = fold(formula, read, lambda number: _Code(repr(number)), combined)
     return lines, result.text

@@ -1,15 +1,24 @@
-"""Reads a table with NumPy alone. The Python export copies everything below the imports."""
+"""Reads a table with NumPy alone, by the rules of `evofeat.cells`, for the Python export."""
 
-import datetime
+import warnings
+from collections import Counter
 from typing import Any
 
 import numpy as np
+
+from evofeat.cells.levels import UNSEEN, Levels
+from evofeat.cells.values import cell_value, gap_numbers, grouping_doubt, is_gap
+from evofeat.cells.writing import Writing
 
 
 class Rows:
     """The model's columns in a frame, a dict of columns, a dict of one row, or a matrix."""
 
-    def __init__(self, X: Any, positions: dict[str, int], n_columns: int) -> None:
+    def __init__(
+        self, X: Any, positions: dict[str, int], n_columns: int, trained: dict[str, dict[str, Any]]
+    ) -> None:
+        self._trained = trained
+        self._found: dict[str, Any] = {}
         names = _names(X)
         if names is None:
             self._cells, self.count = _by_position(X, positions, n_columns)
@@ -26,34 +35,35 @@ class Rows:
     def unchanged(self, name: str) -> Any:
         return self._cells[name]
 
-    def number(self, name: str, fill: float) -> Any:
-        """The column as numbers, with `fill` for a gap. Dates are days since 1970-01-01."""
-        cells = self._cells[name]
-        if cells.dtype.kind in "Mm":
-            values = _days(cells)
-        elif cells.dtype.kind in "biuf":
-            values = cells.astype(np.float64)
-        else:
-            values = np.array([_number(cell, name, row) for row, cell in enumerate(cells.tolist())])
-        if np.isinf(values).any():
-            row = np.argmax(np.isinf(values))
-            raise ValueError(f"Column {name!r} is infinite at row {row}. Make that a gap.")
-        return np.where(np.isnan(values), fill, values)
+    def number(self, name: str) -> Any:
+        """The column as numbers, with gaps filled. Dates are days since 1970-01-01."""
+        values = self._read(name)
+        return np.where(np.isnan(values), self._trained[name]["fill"], values)
 
     def is_missing(self, name: str) -> Any:
-        cells = self._cells[name]
-        if cells.dtype.kind == "O":
-            return np.array([_is_gap(cell) for cell in cells], dtype=np.float64)
-        return (cells != cells).astype(np.float64)
+        values = self._read(name)
+        if values.dtype.kind == "f":
+            return np.isnan(values).astype(np.float64)
+        return np.array([level is None for level in values], np.float64)
 
     def equals(self, name: str, value: str | float) -> Any:
         """1 where the column holds `value`, and 0 for a gap or any other value."""
-        return np.array([_matches(cell, value) for cell in self._cells[name].tolist()], np.float64)
+        return (self._read(name) == value).astype(np.float64)
 
     def lookup(self, name: str, numbers: dict[Any, float], default: float) -> Any:
         """The number of each row's level, or `default`. The level None stands for a gap."""
         tests = [self.is_missing(name) if v is None else self.equals(name, v) for v in numbers]
         return np.select([test == 1 for test in tests], list(numbers.values()), default)
+
+    def _read(self, name: str) -> Any:
+        if name not in self._found:
+            trained, cells = self._trained[name], self._cells[name]
+            read = _levels if trained["kind"] == "category" else _numbers
+            writing = Writing(**trained.get("writing", {}))
+            self._found[name], doubt = read(cells, name, trained, writing)
+            if doubt:
+                warnings.warn(f"Column {name!r} {doubt}", stacklevel=2)
+        return self._found[name]
 
 
 def _names(X: Any) -> list[str] | None:
@@ -84,48 +94,43 @@ def _as_array(column: Any) -> Any:
     return np.atleast_1d(np.asarray(column, None if hasattr(column, "dtype") else object))
 
 
-def _is_gap(cell: Any) -> bool:
-    # pandas' NA is the one gap that cannot be compared with itself.
-    return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
+def _listed(cells: Any) -> list[Any]:
+    # A time finer than a microsecond would be listed as an integer.
+    return (
+        cells.astype(f"{cells.dtype.kind}8[us]") if cells.dtype.kind in "Mm" else cells
+    ).tolist()
 
 
-def _matches(cell: Any, value: str | float) -> bool:
-    if _is_gap(cell):
-        return False
-    if isinstance(value, str):
-        return str(cell) == value
-    try:
-        return bool((float(cell) if isinstance(cell, str) else cell) == value)
-    except ValueError:
-        return False
+def _levels(cells: Any, name: str, trained: dict[str, Any], writing: Writing) -> tuple[Any, Any]:
+    """Each cell's level, None for a gap, or else the cell; and any doubt about the column."""
+    levels, listed = Levels(trained["levels"], writing, trained["n_frequent"]), _listed(cells)
+    distinct = {(type(cell), cell) for cell in listed if not is_gap(cell)}
+    known = {(kind, cell): levels.find(cell) for kind, cell in distinct}
+    found = [None if is_gap(cell) else known[type(cell), cell] for cell in listed]
+    spelt = [cell if level is UNSEEN else level for cell, level in zip(listed, found, strict=True)]
+    return np.fromiter(spelt, object, len(spelt)), levels.doubt(Counter(found))
 
 
-def _days(times: Any) -> Any:
-    span = times - np.datetime64("1970-01-01") if times.dtype.kind == "M" else times
-    return span / np.timedelta64(1, "D")
-
-
-def _number(cell: Any, name: str, row: int) -> float:
-    if _is_gap(cell):
-        return np.nan
-    try:
-        return _read(cell)
-    except (TypeError, ValueError):
-        raise ValueError(
-            f"Column {name!r} is used as a number, but row {row} holds {cell!r}. "
-            "Convert it to a number, a date or None."
-        ) from None
-
-
-def _read(cell: Any) -> float:
-    cell = getattr(cell, "start_time", cell)  # A pandas period counts from its start.
-    if isinstance(cell, datetime.datetime) and cell.tzinfo:
-        cell = cell.astimezone(datetime.UTC).replace(tzinfo=None)
-    if isinstance(cell, datetime.date | np.datetime64):
-        return _days(np.datetime64(cell))
-    if isinstance(cell, datetime.timedelta | np.timedelta64):
-        return _days(np.timedelta64(cell))
-    try:
-        return float(cell)
-    except ValueError:
-        return _read(datetime.datetime.fromisoformat(cell))
+def _numbers(cells: Any, name: str, trained: dict[str, Any], writing: Writing) -> tuple[Any, Any]:
+    """The cells as floats, NaN for a gap; and any doubt about the column."""
+    kind, type_kind = trained["kind"], cells.dtype.kind
+    if type_kind == "M" and kind == "date":
+        values = (cells - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+    elif type_kind in "biufm" and kind != "date":
+        values = cells / np.timedelta64(1, "D") if type_kind == "m" else cells.astype(np.float64)
+    else:
+        values = np.empty(len(cells))
+        for row, cell in enumerate(_listed(cells)):
+            try:
+                values[row] = cell_value(cell, kind, writing)
+            except ValueError as wanted:
+                raise ValueError(
+                    f"Column {name!r} is used as a {'date' if kind == 'date' else 'number'}, but "
+                    f"row {row} holds {cell!r}, which is not {wanted}. Convert it, or make it None."
+                ) from None
+    if writing.missing and not writing.literal:
+        values[np.isin(values, gap_numbers(writing, kind))] = np.nan
+    if np.isinf(values).any():
+        row = np.argmax(np.isinf(values))
+        raise ValueError(f"Column {name!r} is infinite at row {row}. Make that a gap.")
+    return values, type_kind == "f" and grouping_doubt(values, trained.get("fill", 0), writing)

@@ -21,7 +21,8 @@ HOUR_MARGIN = 1e-7
 
 
 def limit(a: Values) -> Values:
-    return np.clip(a, -LARGEST, LARGEST)
+    # On a few rows, np.clip takes three times as long.
+    return np.minimum(np.maximum(a, -LARGEST), LARGEST)
 
 
 def admit(a: Values) -> Values:

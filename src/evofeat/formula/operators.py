@@ -33,12 +33,17 @@ class Operator(NamedTuple):
     mathml: str
     sympy: Callable[..., Any]
     """Takes the module, which is optional and slow to import, and then the operands."""
+    sql: str = ""
+    onnx: str = ""
+    """With `sql`, the bare operation, around which `exports.calculator` puts any protection.
+    Both are empty where that module builds the operator from others."""
     span: tuple[float, float] = (-LARGEST, LARGEST)
     """What its value lies within, unless `bounds` can tell more from the operands."""
 
 
 OPENING, CLOSING = "<mrow><mo>(</mo>", "<mo>)</mo></mrow>"
 _BARS = "<mrow><mo>|</mo><mrow>$a</mrow><mo>|</mo></mrow>"
+_BUILT: dict[str, Any] = {"sql": "", "onnx": ""}
 _KNOWN_TO_LATEX = ("min", "max", "exp", "ln", "sin", "cos", "tanh")
 
 
@@ -57,10 +62,14 @@ def _function(
         rf"{command}\left({', '.join(operands)}\right)",
         f"<mrow><mi>{word}</mi>{OPENING}{rows}{CLOSING}</mrow>",
         sympy,
+        f"{word.upper()}({', '.join(operands)})",
+        word.capitalize(),
     )._replace(**own)
 
 
-def _comparison(compute: Callable[..., Any], sign: str, latex: str, mathml: str) -> Operator:
+def _comparison(
+    compute: Callable[..., Any], sign: str, latex: str, mathml: str, onnx: str
+) -> Operator:
     return Operator(
         2,
         Binding.COMPARISON,
@@ -69,13 +78,17 @@ def _comparison(compute: Callable[..., Any], sign: str, latex: str, mathml: str)
         rf"\left[$a {latex} $b\right]",
         f"<mrow><mo>[</mo><mrow>$a</mrow><mo>{mathml}</mo><mrow>$b</mrow><mo>]</mo></mrow>",
         lambda s, a, b: s.Heaviside(a - b if ">" in sign else b - a, int("=" in sign)),
+        f"$a {sign} $b",
+        onnx,
         span=(0.0, 1.0),
     )
 
 
 def _part_of_date(compute: Callable[..., Any], low: float, high: float) -> Operator:
     word = compute.__name__
-    return _function(word, compute, lambda s, a: s.Function(word, real=True)(a), span=(low, high))
+    return _function(
+        word, compute, lambda s, a: s.Function(word, real=True)(a), span=(low, high), **_BUILT
+    )
 
 
 def _sympy_quotient(s: Any, a: Any, b: Any) -> Any:
@@ -89,10 +102,26 @@ def _sympy_power(s: Any, a: Any, b: Any) -> Any:
 
 OPERATORS = {
     "add": Operator(
-        2, Binding.SUM, np.add, " + ", " + ", '<mo form="infix">+</mo>', lambda s, a, b: a + b
+        2,
+        Binding.SUM,
+        np.add,
+        " + ",
+        " + ",
+        '<mo form="infix">+</mo>',
+        lambda s, a, b: a + b,
+        "$a + $b",
+        "Add",
     ),
     "sub": Operator(
-        2, Binding.SUM, np.subtract, " - ", " - ", '<mo form="infix">−</mo>', lambda s, a, b: a - b
+        2,
+        Binding.SUM,
+        np.subtract,
+        " - ",
+        " - ",
+        '<mo form="infix">−</mo>',
+        lambda s, a, b: a - b,
+        "$a - $b",
+        "Sub",
     ),
     "mul": Operator(
         2,
@@ -102,6 +131,8 @@ OPERATORS = {
         r" \cdot ",
         "<mo>⋅</mo>",
         lambda s, a, b: a * b,
+        "$a * $b",
+        "Mul",
     ),
     "div": Operator(
         2,
@@ -111,9 +142,11 @@ OPERATORS = {
         r"\frac{$a}{$b}",
         "<mfrac><mrow>$a</mrow><mrow>$b</mrow></mfrac>",
         _sympy_quotient,
+        "$a / $b",
+        "Div",
     ),
-    "min": _function("min", np.minimum, lambda s, a, b: s.Min(a, b), 2),
-    "max": _function("max", np.maximum, lambda s, a, b: s.Max(a, b), 2),
+    "min": _function("min", np.minimum, lambda s, a, b: s.Min(a, b), 2, sql="LEAST($a, $b)"),
+    "max": _function("max", np.maximum, lambda s, a, b: s.Max(a, b), 2, sql="GREATEST($a, $b)"),
     "abs": _function("abs", np.abs, lambda s, a: s.Abs(a), latex=r"\left|$a\right|", mathml=_BARS),
     "square": Operator(
         1,
@@ -131,7 +164,9 @@ OPERATORS = {
         latex=r"\sqrt{\left|$a\right|}",
         mathml=f"<msqrt>{_BARS}</msqrt>",
     ),
-    "log": _function("slog", arithmetic.slog, lambda s, a: s.sign(a) * s.log(1 + s.Abs(a))),
+    "log": _function(
+        "slog", arithmetic.slog, lambda s, a: s.sign(a) * s.log(1 + s.Abs(a)), **_BUILT
+    ),
     "if": Operator(
         3,
         Binding.ATOM,
@@ -149,6 +184,7 @@ OPERATORS = {
         "ln",
         arithmetic.ln,
         lambda s, a: s.log(s.Max(a, arithmetic.SMALLEST)),
+        onnx="Log",
         span=(-710.0, 710.0),
     ),
     "sin": _function("sin", np.sin, lambda s, a: s.sin(a), span=(-1.0, 1.0)),
@@ -162,11 +198,13 @@ OPERATORS = {
         "{$a}^{$b}",
         "<msup><mrow>$a</mrow><mrow>$b</mrow></msup>",
         _sympy_power,
+        "POWER($a, $b)",
+        "Pow",
     ),
-    "gt": _comparison(arithmetic.greater, ">", ">", "&gt;"),
-    "ge": _comparison(arithmetic.at_least, ">=", r"\geq", "≥"),
-    "lt": _comparison(arithmetic.less, "<", "<", "&lt;"),
-    "le": _comparison(arithmetic.at_most, "<=", r"\leq", "≤"),
+    "gt": _comparison(arithmetic.greater, ">", ">", "&gt;", "Greater"),
+    "ge": _comparison(arithmetic.at_least, ">=", r"\geq", "≥", "GreaterOrEqual"),
+    "lt": _comparison(arithmetic.less, "<", "<", "&lt;", "Less"),
+    "le": _comparison(arithmetic.at_most, "<=", r"\leq", "≤", "LessOrEqual"),
     "hour": _part_of_date(arithmetic.hour, 0.0, 23.0),
     "weekday": _part_of_date(arithmetic.weekday, 0.0, 6.0),
     "day": _part_of_date(arithmetic.day, 1.0, 31.0),
@@ -183,3 +221,4 @@ EVOLVABLE = (
 ADDITIVE = ("add", "sub")
 MULTIPLICATIVE = ("mul", "div")
 COMPARISONS = ("gt", "ge", "lt", "le")
+DATE_PARTS = ("hour", "weekday", "day", "month", "year")

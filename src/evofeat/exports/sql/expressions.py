@@ -1,202 +1,149 @@
-"""The operators in SQL, with protected division and the overflow rule.
+"""Write the calculator's operations, and a dialect's phrases, as SQL."""
 
-A guard is written only where the bounds of the operands say that it may be needed.
-"""
+from collections.abc import Iterable
 
-import math
-import operator
-from collections.abc import Callable
-from typing import NamedTuple
-
-import numpy as np
-
+from evofeat.exports.calculator import Calculator, Code
 from evofeat.exports.sql.dialects import Dialect
-from evofeat.exports.sql.steps import Sql, Steps, sql
-from evofeat.formula import LARGEST, OPERATORS, SMALLEST, bounds
-from evofeat.formula.arithmetic import FIRST_DAY, HOUR_MARGIN, LAST_DAY
-from evofeat.formula.bounds import Bounds
+from evofeat.exports.sql.steps import Sql, Steps
+from evofeat.formula import OPERATORS
 from evofeat.formula.layout import filled
+from evofeat.formula.operators import Binding
 
-_TINIEST = math.ulp(0.0)
-_NEAR_OVERFLOW = 1e305
-# The logarithms of a little over LARGEST, and of a little over what rounds to zero.
-_LOG_OVERFLOW, _LOG_UNDERFLOW = 700, -745.13
-# SQLite's parser has a short stack, and every database limits the length of a sum.
-_MAX_NESTING, _MAX_TERMS = 3, 100
-
-
-class Value(NamedTuple):
-    sql: Sql
-    bounds: Bounds
-    floor: float = _TINIEST
-    """The smallest size that it can have, zero aside."""
-    constant: float | None = None
-    nesting: int = 0
-    n_terms: int = 1
-
-    def __str__(self) -> str:
-        return self.sql.text
-
-    @property
-    def operand(self) -> str:
-        return f"({self})" if self.n_terms > 1 else str(self)
+# SQLite's parser has a short stack, and every database limits the length of a sum or a call.
+_MAX_NESTING, _MAX_LENGTH = 5, 100
+_BASICS = {
+    "and": "$a AND $b",
+    "or": "$a OR $b",
+    "eq": "$a = $b",
+    "floor": "FLOOR($a)",
+    "sign": "SIGN($a)",
+    "div_or_zero": "COALESCE($a / NULLIF($b, 0), 0.0)",
+}
+_NEW_LINE = "\n      "
 
 
-class Expressions:
+class Expressions(Calculator):
     def __init__(self, dialect: Dialect, steps: Steps) -> None:
-        self._dialect = dialect
+        self.dialect = dialect
+        self.traps_range_errors = dialect.traps_range_errors
         self._steps = steps
 
-    def constant(self, number: float) -> Value:
-        return Value(Sql(self._dialect.number(number)), Bounds(number, number), abs(number), number)
+    def sql(self, code: Code) -> Sql:
+        """A Python number or string as a literal."""
+        if isinstance(code, Sql):
+            return code
+        if isinstance(code, str):
+            return Sql(self.dialect.string(code))
+        text = self.dialect.number(code) if isinstance(code, float) else str(code).upper()
+        return Sql(text, binding=Binding.NEGATION if code < 0 else Binding.ATOM)
 
-    def admitted(self, x: Sql) -> Value:
-        """A named input, brought into the range that formulas work in."""
-        held = self.clipped(x.text, -LARGEST, LARGEST)
-        text = f"CASE WHEN ABS({x.text}) < {SMALLEST} THEN 0.0 ELSE {held} END"
-        return Value(self._steps.name(sql(text, x)), Bounds(-LARGEST, LARGEST), SMALLEST)
+    def column(self, name: str) -> Sql:
+        # Without the table's name, SQLite reads the name of an absent column as a string.
+        return Sql(f"t.{self.dialect.name(name)}")
 
-    def clipped(self, text: str, low: float, high: float) -> str:
-        d = self._dialect
-        return f"{d.least}({d.greatest}({text}, {d.number(low)}), {d.number(high)})"
+    def label(self, label: object) -> Sql:
+        if isinstance(label, float):
+            return self.say("real", label)
+        return self.sql(label if isinstance(label, int) else str(label))
 
-    def named(self, value: Value) -> Value:
-        if value.constant is not None:
-            return value
-        return Value(self._steps.name(value.sql), value.bounds, value.floor)
+    def say(self, phrase: str, *operands: Code) -> Sql:
+        """One of the dialect's phrases, or a template, which must enclose its operands."""
+        parts = list(map(self.sql, operands))
+        text = filled(self.dialect.phrase(phrase) or phrase, *(part.text for part in parts))
+        return _made_of(parts, text)
 
-    def apply(self, name: str, operands: list[Value]) -> Value:
-        constants = [operand.constant for operand in operands]
-        if None not in constants:
-            # PostgreSQL would work these out in decimals, and stumble over a zero divisor.
-            with np.errstate(all="ignore"):
-                return self.constant(float(OPERATORS[name].compute(*map(np.asarray, constants))))
-        if name in ("mul", "div") and 0 in constants:
-            return self.constant(0.0)
-        known = bounds.of_result(name, [operand.bounds for operand in operands])
-        operands = [
-            self.named(x) if x.nesting >= _MAX_NESTING or x.n_terms >= _MAX_TERMS else x
-            for x in operands
-        ]
-        if name in ("add", "sub"):
-            a, b = operands
-            text = f"{a}{OPERATORS[name].text}{b.operand}"
-            nesting = max(a.nesting, b.nesting + (b.n_terms > 1))
-            return Value(sql(text, a.sql, b.sql), known, nesting=nesting, n_terms=a.n_terms + 1)
-        nesting = 1 + max(operand.nesting for operand in operands)
-        return Value(self._call(name, operands), known, nesting=nesting)
+    def listed(self, items: Iterable[Code], joint: str = ", ") -> Sql:
+        parts = list(map(self.sql, items))
+        return _made_of(parts, joint.join(part.text for part in parts))
 
-    def _call(self, name: str, operands: list[Value]) -> Sql:
-        d = self._dialect
-        match name, operands:
-            case "mul", [a, b]:
-                return self._product(a, b)
-            case "div", [a, b]:
-                return self._quotient(a, b)
-            case "square", [a]:
-                return self._product(self.named(a), self.named(a))
-            case "log", [a]:
-                return self._slog(self.named(a))
-            case "min" | "max", [a, b]:
-                text = f"{d.least if name == 'min' else d.greatest}({a}, {b})"
-            case "abs", [a]:
-                text = f"ABS({a})"
-            case "sqrt", [a]:
-                text = f"SQRT(ABS({a}))"
-            case "if", [test, a, b]:
-                text = d.as_real(f"CASE WHEN {test} > 0 THEN {a} ELSE {b} END")
-            case "gt" | "ge" | "lt" | "le", [a, b]:
-                holds = filled(OPERATORS[name].text, str(a), str(b))
-                text = d.as_real(f"CASE WHEN {holds} THEN 1 ELSE 0 END")
-            case "sin" | "cos" | "tanh", [a]:
-                text = f"{name.upper()}({a})"
-            case "ln", [a]:
-                text = f"LN({d.greatest}({a}, {SMALLEST}))"
-            case "exp", [a]:
-                a = self.named(a)
-                held = f"{d.least}(EXP({d.least}({a}, {_LOG_OVERFLOW})), {LARGEST})"
-                return sql(f"CASE WHEN {a} < {math.log(SMALLEST)} THEN 0 ELSE {held} END", a.sql)
-            case "pow", [a, Value(constant=float(exponent))]:
-                return self._power(self.named(a), exponent)
-            case "hour" | "weekday" | "day" | "month" | "year", [a]:
-                return self._part_of_date(name, a)
-            case _:
-                raise KeyError(name)
-        return sql(text, *(operand.sql for operand in operands))
-
-    def _power(self, a: Value, exponent: float) -> Sql:
-        d = self._dialect
-        size = f"{d.number(exponent)} * LN(ABS({a}))"
-        raised = f"POWER({f'ABS({a})' if exponent % 1 else a}, {d.number(exponent)})"
-        sign = f"SIGN({a}) * " if exponent % 2 == 1 else ""
-        text = (
-            f"CASE WHEN {a} = 0 THEN {int(exponent == 0)} WHEN {size} < {_LOG_UNDERFLOW} THEN 0"
-            f" WHEN {size} > {_LOG_OVERFLOW} THEN {sign}{LARGEST}"
-            f" ELSE {self.clipped(raised, -LARGEST, LARGEST)} END"
-        )
-        return sql(text, a.sql)
-
-    def _part_of_date(self, part: str, a: Value) -> Sql:
-        held = self.clipped(str(a), FIRST_DAY, LAST_DAY)
-        hours = self._steps.name(sql(f"FLOOR({held} * 24 + {HOUR_MARGIN})", a.sql))
-        days = f"FLOOR({hours.text} / 24)"
-        if part == "hour":
-            return sql(f"({hours.text} - 24 * {days})", hours)
-        if part == "weekday":
-            return sql(f"({days} + 3 - 7 * FLOOR(({days} + 3) / 7))", hours)
-        return sql(self._dialect.part_of_date(part, days), hours)
-
-    def _slog(self, a: Value) -> Sql:
-        # SQL has no log1p. The quotient makes up for the digits that 1 + |a| loses.
-        u = f"(1 + ABS({a}))"
-        text = f"CASE WHEN ABS({a}) < 1e-15 THEN {a} ELSE LN{u} * ({a} / ({u} - 1)) END"
-        return sql(text, a.sql)
-
-    def _product(self, a: Value, b: Value) -> Sql:
-        peak, floor = a.bounds.peak * b.bounds.peak, a.floor * b.floor
-        if not self._may_trap(peak, floor):
-            return sql(self._held(f"{a.operand} * {b.operand}", peak), a.sql, b.sql)
-        if a.constant is None and b.constant is None:
-            return self._checked_first(a, "*", b)
-        x, factor = (a, b) if a.constant is None else (b, a)
-        safe = self._made_safe(x, factor, operator.truediv, peak)
-        return sql(self._held(f"{factor} * {safe.text}", peak), safe)
-
-    def _quotient(self, a: Value, b: Value) -> Sql:
-        peak = a.bounds.peak / b.floor
-        floor = a.floor / max(b.bounds.peak, _TINIEST)
-        if not self._may_trap(peak, floor):
-            text = f"COALESCE({a.operand} / NULLIF({b}, 0), 0.0)"
-            return sql(self._held(text, peak), a.sql, b.sql)
-        if b.constant is None:
-            return self._checked_first(a, "/", b)
-        safe = self._made_safe(a, b, operator.mul, peak)
-        return sql(self._held(f"{safe.text} / {b}", peak), safe)
-
-    def _may_trap(self, peak: float, floor: float) -> bool:
-        return self._dialect.traps_range_errors and (math.isinf(peak) or floor == 0)
-
-    def _held(self, text: str, peak: float) -> str:
-        return self.clipped(text, -LARGEST, LARGEST) if peak > LARGEST else f"({text})"
-
-    def _made_safe(
-        self, x: Value, by: Value, undo: Callable[[float, float], float], peak: float
+    def case(
+        self, branches: Iterable[tuple[Code, Code]], otherwise: Code = None, of: Code = None
     ) -> Sql:
-        """``x``, changed only where scaling it by a constant would overflow or underflow."""
-        if math.isinf(peak):
-            most = undo(_NEAR_OVERFLOW, by.floor)
-            return sql(self.clipped(str(x), -most, most), x.sql)
-        x = self.named(x)
-        return sql(f"CASE WHEN ABS({x}) < {undo(_TINIEST, by.floor)} THEN 0 ELSE {x} END", x.sql)
+        """``CASE``, on tests or else on the values ``of`` one expression."""
+        parts = [self.say("WHEN $a THEN $b", *branch) for branch in branches]
+        parts = [*([] if of is None else [of]), *parts]
+        parts += [] if otherwise is None else [self.say("ELSE $a", otherwise)]
+        return self.say("CASE $a END", self.listed(parts, " "))
 
-    def _checked_first(self, a: Value, sign: str, b: Value) -> Sql:
-        """A product or quotient whose size is found from logarithms before it is computed."""
-        a, b = self.named(a), self.named(b)
-        zeros = " OR ".join(dict.fromkeys(f"{x} = 0" for x in (a, b) if x.constant is None))
-        size = f"LN(ABS({a})) {'+' if sign == '*' else '-'} LN(ABS({b}))"
-        text = (
-            f"CASE WHEN {zeros} THEN 0 WHEN {size} < {_LOG_UNDERFLOW} THEN 0"
-            f" WHEN {size} > {_LOG_OVERFLOW} THEN SIGN({a}) * SIGN({b}) * {LARGEST}"
-            f" ELSE {self.clipped(f'{a} {sign} {b}', -LARGEST, LARGEST)} END"
+    def coalesce(self, *choices: Code) -> Sql:
+        parts = list(map(self.sql, choices))
+        if parts[0].operation == "coalesce":
+            parts[0] = parts[0]._replace(text=parts[0].text.removeprefix("COALESCE(")[:-1])
+        return self.say("COALESCE($a)", self.listed(parts))._replace(operation="coalesce")
+
+    def among(self, value: Sql, items: list[Code], negated: bool = False) -> Sql:
+        single, several = ("$a <> $b", "$a NOT IN ($b)") if negated else ("$a = $b", "$a IN ($b)")
+        return self.say(single if len(items) == 1 else several, value, self.listed(items))
+
+    def real(self, code: Code) -> Sql:
+        """A constant cast to a float, since databases do decimal arithmetic on literals."""
+        return code if isinstance(code, Sql) else self.say("real", code)
+
+    def named(self, code: Code, name: str = "", stage: str = "quantities") -> Code:
+        if isinstance(code, float) and stage == "quantities":
+            return code
+        value = self.real(code)
+        if stage == "scores" and value.length > 1:
+            # A score holds nothing but our own names and numbers, so no text is cut by this.
+            text = value.text.replace(" + ", f"{_NEW_LINE}+ ").replace(" - ", f"{_NEW_LINE}- ")
+            value = value._replace(text=text)
+        return self._steps.name(value, name, stage)
+
+    def shortened(self, code: Code) -> Code:
+        is_long = isinstance(code, Sql) and (
+            code.nesting > _MAX_NESTING or code.length >= _MAX_LENGTH
         )
-        return sql(text, a.sql, b.sql)
+        return self.named(code) if is_long else code
+
+    def part_of_date(self, part: str, whole_days: Code) -> Sql:
+        return _nested(self.say("real", self.say(part, self.say("day number", whole_days))))
+
+    def write(self, operation: str, *operands: Code) -> Sql:
+        if operation == "where":
+            return self._where(*operands)
+        has_float = any(isinstance(operand, Sql) for operand in operands)
+        parts = list(map(self.sql if has_float else self.real, operands))
+        template = (
+            self.dialect.phrase(operation) or _BASICS.get(operation) or OPERATORS[operation].sql
+        )
+        a, b = parts[0], parts[-1]
+        if operation in ("add", "sub", "mul", "div"):
+            binding = OPERATORS[operation].binding
+            # Floating-point + and * are not associative, so a + (b + c) keeps its brackets.
+            a = _bracketed(a) if a.binding is Binding.SUM and binding is Binding.PRODUCT else a
+            b = _bracketed(b) if b.binding <= binding or b.binding is Binding.NEGATION else b
+            return self.say(template, a, b)._replace(binding=binding, length=a.length + 1)
+        if operation in ("min", "max") and a.operation == operation:
+            longer = self.say("$a, $b)", a._replace(text=a.text[:-1]), b)
+            return longer._replace(length=a.length + 1, operation=operation)
+        if operation == "div_or_zero" and a.binding is Binding.SUM:
+            parts[0] = _bracketed(a)
+        result = _nested(self.say(template, *parts))._replace(operation=operation)
+        # Spark's FLOOR gives an integer, and a literal beside that would make a decimal.
+        return (
+            self.say("real", result)
+            if operation == "floor" and self.dialect.quote == "`"
+            else result
+        )
+
+    def _where(self, test: Sql, yes: Code, no: Code) -> Sql:
+        if isinstance(no, Sql) and no.operation == "where":
+            rest = no._replace(text=no.text.removeprefix("CASE "))
+            return self.say("CASE WHEN $a THEN $b $c", test, yes, rest)._replace(operation="where")
+        result = _nested(self.case([(test, yes)], no))
+        if isinstance(yes, float) and isinstance(no, float):
+            return _nested(self.say("real", result))
+        return result._replace(operation="where")
+
+
+def _made_of(parts: list[Sql], text: str) -> Sql:
+    needs = frozenset().union(*(part.needs for part in parts))
+    return Sql(text, needs, nesting=max((part.nesting for part in parts), default=0))
+
+
+def _nested(value: Sql) -> Sql:
+    return value._replace(nesting=value.nesting + 1)
+
+
+def _bracketed(value: Sql) -> Sql:
+    return Sql(f"({value.text})", value.needs, nesting=value.nesting + 1)

@@ -1,0 +1,89 @@
+"""A model's leaves, read from the user's table as the training file was."""
+
+import math
+
+from evofeat.exports.calculator import Value, condition
+from evofeat.exports.extents import Extent
+from evofeat.exports.scoring import all_leaves
+from evofeat.exports.sql.categories import Category
+from evofeat.exports.sql.expressions import Expressions
+from evofeat.exports.sql.numbers import Numbers
+from evofeat.exports.sql.steps import Sql
+from evofeat.formula import Input, Leaf, Lookup
+from evofeat.formula.arithmetic import FIRST_DAY, LAST_DAY
+from evofeat.formula.postfix import Level, membership
+from evofeat.methods.model import Model
+from evofeat.table import Column
+
+ORDINARY = Extent(-1e50, 1e50, 1e-50)
+"""More than a 32-bit float holds, yet a product of six such numbers needs no guard."""
+_DATES = Extent(FIRST_DAY, LAST_DAY, 1e-15)
+
+
+def shows_extremes(model: Model) -> bool:
+    """Whether training met numbers that are not ordinary, or was before anyone assumed so."""
+    columns = [model.schema[leaf.column] for leaf in all_leaves(model)]
+    return any(max(-term.low, term.high) > ORDINARY.high for term in model.terms) or any(
+        column.writing.literal or not ORDINARY.floor <= abs(column.fill or 1) <= ORDINARY.high
+        for column in columns
+    )
+
+
+class Inputs:
+    def __init__(self, model: Model, expressions: Expressions, all_guards: bool) -> None:
+        self._sql = expressions
+        self._all_guards = all_guards
+        self._categories: dict[str, Category] = {}
+        self._unfilled: dict[str, Sql] = {}
+        self._filled: dict[str, Value] = {}
+        by_column: dict[str, list[Leaf]] = {}
+        for leaf in all_leaves(model):
+            by_column.setdefault(leaf.column, []).append(leaf)
+        for name, leaves in by_column.items():
+            self._add(model.schema[name], leaves)
+
+    def _add(self, column: Column, leaves: list[Leaf]) -> None:
+        sql, name = self._sql, column.name
+        tested = [leaf.value for leaf in leaves if leaf.kind != "number"]
+        if column.kind == "category":
+            self._categories[name] = Category(sql, column, tested)
+            return
+        value = Numbers(sql, column).read()
+        if tested:
+            value = self._unfilled[name] = sql.named(value, f"{name}_or_null", "inputs")
+        if len(tested) < len(leaves):
+            usual = _DATES if column.kind == "date" else ORDINARY
+            filled = sql.named(sql.coalesce(value, float(column.fill)), name, "inputs")
+            self._filled[name] = Value(
+                filled, Extent(-math.inf, math.inf) if self._all_guards else usual
+            )
+
+    def read(self, leaf: Input) -> Value:
+        if isinstance(leaf, Leaf):
+            if leaf.kind == "number":
+                return self._filled[leaf.column]
+            leaf = membership(leaf.column, [leaf.value], negated=False)
+        if leaf.is_condition:
+            return condition(self._test(leaf.column, leaf.levels, negated=bool(leaf.default)))
+        return self._looked_up(leaf)
+
+    def _looked_up(self, table: Lookup) -> Value:
+        tests = (self._test(table.column, (level,), negated=False) for level in table.levels)
+        code = self._sql.say(
+            "real", self._sql.case(zip(tests, table.numbers, strict=True), table.default)
+        )
+        named = self._sql.named(code, f"by_{table.column}")
+        return Value(named, Extent.of(table.default, *table.numbers))
+
+    def _test(self, name: str, levels: tuple[Level, ...], negated: bool) -> Sql:
+        if name in self._categories:
+            return self._categories[name].is_among(levels, negated)
+        sql, value = self._sql, self._unfilled[name]
+        if levels == (None,):
+            return sql.say("$a IS NOT NULL" if negated else "$a IS NULL", value)
+        numbers = [float(level) for level in levels if isinstance(level, int | float)]
+        return (
+            sql.coalesce(sql.among(value, numbers, negated), negated)
+            if numbers
+            else sql.sql(negated)
+        )

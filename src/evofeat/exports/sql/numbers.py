@@ -1,0 +1,97 @@
+"""Read a column as numbers, whether the database holds them as such or as the file's text."""
+
+import math
+
+from evofeat.cells.numbers import OTHER_MARK
+from evofeat.cells.values import gap_keys, gap_numbers, text_value
+from evofeat.cells.words import LOOSE_TRUTHS
+from evofeat.cells.writing import Writing
+from evofeat.exports.sql.dates import Dates
+from evofeat.exports.sql.expressions import Expressions
+from evofeat.exports.sql.steps import Sql
+from evofeat.table import Column
+
+_LOOK_ALIKES = {" ": ["\xa0", "\u202f"], "'": ["’"]}
+
+
+class Numbers:
+    """A cell with no digit is a gap. Any other that cannot be read ends a ``strict`` query."""
+
+    def __init__(self, expressions: Expressions, column: Column, strict: bool = True) -> None:
+        self._sql = expressions
+        self._column = column
+        self._writing = Writing() if column.writing.literal else column.writing
+        self._strict = strict
+
+    def read(self) -> Sql:
+        """The column's values, with NULL for a gap."""
+        sql, kind, cell = self._sql, self._column.kind, self._without_gap_words()
+        if kind == "date":
+            value = Dates(sql, self._column.name, self._writing, self._refusal).days(cell)
+        elif kind == "boolean":
+            truths = [[word for word, x in LOOSE_TRUTHS.items() if x == n] for n in (0, 1)]
+            tests = [(sql.among(key(sql, cell), truths[n]), float(n)) for n in (1, 0)]
+            value = sql.case(tests, self._number(sql.say("text", cell)))
+        else:
+            value = self._number(self.cleaned(cell))
+        for code in filter(math.isfinite, gap_numbers(self._writing, kind)):
+            value = sql.say("NULLIF($a, $b)", value, code)
+        return value
+
+    def _without_gap_words(self) -> Sql:
+        """The user's words for a gap need a test of their own only if they look like values."""
+        sql, cell = self._sql, self._sql.column(self._column.name)
+        kind, bare = self._column.kind, self._writing._replace(missing=())
+        words = [
+            word
+            for word in sorted(gap_keys(self._writing))
+            if (kind == "boolean" or any(map(str.isdigit, word)))
+            and (kind == "boolean" or text_value(word, kind, bare) is None)
+        ]
+        if not words:
+            return cell
+        kept = sql.case([(sql.among(key(sql, cell), words, negated=True), cell)])
+        return sql.named(kept, f"{self._column.name}_cell", "inputs")
+
+    def cleaned(self, cell: Sql) -> Sql:
+        """The text without the signs that the training file had, and with a decimal point."""
+        sql, signs, mark = self._sql, self._writing.signs, self._writing.decimal or "."
+        if not signs and mark == ".":
+            return cell
+        dropped = dict.fromkeys(
+            [*signs.translate(dict.fromkeys(map(ord, "(%-"))), OTHER_MARK[mark], " "]
+        )
+        changes = {x: "" for sign in dropped for x in (sign, *_LOOK_ALIKES.get(sign, []))}
+        changes |= {sign: new for sign, new in [("(", "-"), ("%", "e-2")] if sign in signs}
+        changes |= {"−": "-"} | ({",": "."} if mark == "," else {})
+        text = sql.say("text", cell)
+        for old, new in changes.items():
+            text = sql.say("REPLACE($a, $b, $c)", text, old, new)
+        if "-" in signs:
+            is_negative = sql.say("$a LIKE '%-'", text)
+            text = sql.case([(is_negative, sql.say("'-' || REPLACE($a, '-', '')", text))], text)
+        # SQLite writes a float with too few digits, but lets a column mix numbers and text.
+        typed = sql.say("text", cell) if sql.dialect.title != "SQLite" else cell
+        cleaned = sql.case([(sql.say("cell is text", cell), text)], typed)
+        return sql.named(cleaned, f"{self._column.name}_text", "inputs")
+
+    def _number(self, cell: Sql) -> Sql:
+        sql = self._sql
+        if not self._strict:
+            return sql.say("number or null", cell)
+        if sql.dialect.phrase("number"):
+            return sql.say("number", cell)
+        text = sql.say("text", cell)
+        refusal = sql.case([(sql.say("has digit", text), self._refusal(text))])
+        return sql.coalesce(sql.say("number or null", cell), refusal)
+
+    def _refusal(self, text: Sql) -> Sql:
+        if not self._strict:
+            return Sql("NULL")
+        wanted = "date" if self._column.kind == "date" else "number"
+        message = f"Not a {wanted} in {self._column.name}: "
+        return self._sql.say("error", self._sql.say("$a || $b", message, text))
+
+
+def key(sql: Expressions, cell: Sql) -> Sql:
+    return sql.say("LOWER($a)", sql.say("trimmed", sql.say("text", cell)))
