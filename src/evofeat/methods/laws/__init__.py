@@ -1,5 +1,5 @@
 """Looks for the one formula behind an outcome. docs/laws.md describes the search."""
 
-from evofeat.methods.laws.finding import find_law
+from evofeat.methods.laws.finding import Law, find_law
 
-__all__ = ["find_law"]
+__all__ = ["Law", "find_law"]

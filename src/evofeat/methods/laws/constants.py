@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from evofeat.methods.laws.algebra import (
     divided,
     merged,
     raised,
+    times,
 )
 from evofeat.methods.laws.powers import covariance
 from evofeat.methods.laws.pricing import of_factor
@@ -39,7 +39,8 @@ def _simple_numbers() -> dict[float, Simple]:
         (0, 2.5, "2/3 3/4 4/3 1/5 1/6 1/8 5/2"),
         (1, 3.0, "1 2 4 1/2"),
         (-1, 2.5, "1 2 1/2 1/4"),
-        (1, 1.5, "8 1/3 1/4 4/3 1/180"),
+        (1, 1.5, "3 6 8 1/3 1/4 1/6 1/8 2/3 4/3 1/180"),
+        (-1, 1.5, "3 4 8 1/3 1/6 1/8 3/2 3/4 180"),
     ]
     return {
         float(Fraction(text)) * math.pi**power: Simple(Fraction(text), power, nats)
@@ -49,12 +50,20 @@ def _simple_numbers() -> dict[float, Simple]:
 
 
 SIMPLE = _simple_numbers()
+_NATS_FOR_ZERO = 5.0
 _NATS_FOR_A_DIGIT = 1.5
 _MOST_TRIES = 4
 
 
-def finished(problem: Problem, fitted: Fitted, scales: FloatArray) -> tuple[Term, float] | None:
-    """The form as one term in the columns' own units, without its intercept, and its loss."""
+class Finished(NamedTuple):
+    """In the units of the columns and of the outcome."""
+
+    term: Term
+    intercept: float
+    loss: float
+
+
+def finished(problem: Problem, fitted: Fitted, scales: FloatArray) -> Finished | None:
     flat = problem.flat(fitted.form, fitted.gaps)
     exponents = np.setdiff1d(np.flatnonzero(flat.freedom < FIXED), flat.weights_at)
     _round(problem, flat, exponents.tolist())
@@ -62,13 +71,35 @@ def finished(problem: Problem, fitted: Fitted, scales: FloatArray) -> tuple[Term
     varying = tuple(term for term in form if term.factors)
     whole = Term(1.0, (call("bracket", *varying),)) if len(varying) > 1 else varying[0]
     whole = _with_ones(_in_own_units(_shortest(cleared(_factored(whole))), scales), True)
+    level = sum(term.weight for term in form if not term.factors)
+    form = times(whole, weight=problem.unit), Term(level * problem.unit)
 
-    problem = replace(problem, columns=problem.columns * scales[:, None])
-    flat = problem.flat((whole, *(term for term in form if not term.factors)), gaps)
+    problem = problem.in_own_units(scales)
+    flat = problem.flat(form, gaps)
     weights = [at for at in flat.weights_at if flat.freedom[at] == Freedom.FREE]
     flat.freedom[[at for at in weights if abs(flat.numbers[at]) == 1]] = FIXED
-    loss = _round(problem, flat, [at for at in weights if flat.freedom[at] != FIXED])
-    return (problem.read(flat)[0][0], loss) if math.isfinite(loss) else None
+    places = [at for at in weights if flat.freedom[at] != FIXED]
+    # The scale of a score, and its thresholds, are for the model to fit.
+    weight_at, level_at = np.flatnonzero(flat.freedom == Freedom.LINEAR)[:2].tolist()
+    if not problem.has_classes:
+        places.append(weight_at)
+    if not _is_zero(problem, flat, level_at) and not problem.has_classes:
+        places.append(level_at)
+    loss = _round(problem, flat, places)
+    term, constant = problem.read(flat)[0]
+    return Finished(term, constant.weight, loss) if math.isfinite(loss) else None
+
+
+def _is_zero(problem: Problem, flat: FlatForm, at: int) -> bool:
+    """Fix the number at 0, if the fit allows it."""
+    loss = problem.fit(flat, Freedom.FREE, slack=1e-7)
+    numbers, freedom = flat.numbers.copy(), flat.freedom[at]
+    flat.numbers[at], flat.freedom[at] = 0.0, FIXED
+    bar = loss + _NATS_FOR_ZERO * problem.loss_per_nat(loss)
+    if problem.fit(flat, Freedom.FREE, slack=1e-7) <= bar:
+        return True
+    flat.numbers[:], flat.freedom[at] = numbers, freedom
+    return False
 
 
 def _round(problem: Problem, flat: FlatForm, places: list[int]) -> float:
@@ -152,8 +183,18 @@ def _shortest(term: Term) -> Term:
             )
             for own in divisors
         ]
-        term = Term(term.weight, min(ways, key=lambda way: sum(map(of_factor, way)) + len(way)))
+        term = Term(term.weight, min(ways, key=_awkwardness))
     return term
+
+
+def _awkwardness(factors: tuple[Factor, ...]) -> float:
+    """About the nodes, and more for each fraction inside a bracket: ``s / (k + s)`` reads best."""
+    inner = [own for base, _, _ in factors if isinstance(base, Call) for own in base.terms]
+    n_fractions = sum(any(factor.power < 0 for factor in own.factors) for own in inner)
+    n_inverses = sum(
+        all(factor.power < 0 for factor in own.factors) for own in inner if own.factors
+    )
+    return sum(map(of_factor, factors)) + len(factors) + 0.5 * n_fractions + 2 * n_inverses
 
 
 def _in_own_units(term: Term, scales: FloatArray) -> Term:

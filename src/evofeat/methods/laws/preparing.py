@@ -11,6 +11,16 @@ MOST_CLASSES = 8
 _MOST_COLUMNS = 32
 _MOST_PAIRED_COLUMNS = 400
 _LEAST_COMPLETE_SHARE = 0.4
+_FAR_OUT = 10.0
+
+
+def is_far_out(outcome: Outcome) -> np.ndarray:
+    """Which outcomes are so far from the rest that a search would serve them alone."""
+    if not outcome.is_numeric:
+        return np.zeros(len(outcome.y), bool)
+    low, high = np.quantile(outcome.y, [0.01, 0.99], method="nearest")
+    reach = _FAR_OUT * (high - low) or np.inf
+    return (outcome.y < low - reach) | (outcome.y > high + reach)
 
 
 def some_rows(outcome: Outcome, rows: IntArray, at_most: int, rng: np.random.Generator) -> IntArray:
@@ -71,10 +81,9 @@ def class_order(columns: FloatArray, y: IntArray) -> IntArray:
     return classes[np.argsort(eigh(explained, np.diag(counts))[1][:, -1], kind="stable")]
 
 
-def problem_of(
-    columns: FloatArray, outcome: Outcome, order: IntArray | None, positive: frozenset[int]
-) -> Problem:
+def problem_of(columns: FloatArray, outcome: Outcome, order: IntArray | None) -> Problem:
     """``order`` is that of the classes, or None for numbers."""
+    positive = frozenset(np.flatnonzero((columns > 0).all(axis=1)).tolist())
     y, weights = outcome.y, outcome.weights / outcome.weights.mean()
     if order is None:
         if isinstance(outcome.loss, Poisson | Gamma):
@@ -82,9 +91,10 @@ def problem_of(
             means = np.maximum(y, np.quantile(y[y > 0], 0.02))
             weights = weights / (means / means.mean()) ** (1 + isinstance(outcome.loss, Gamma))
             weights /= weights.mean()
-        y = y / np.abs(y).max()
+        peak = float(np.abs(y).max())
+        y = y / peak
         spread = np.sqrt(np.average((y - np.average(y, weights=weights)) ** 2, weights=weights))
-        return Problem(columns, y / spread, weights, None, 0, positive)
+        return Problem(columns, y / spread, weights, None, 0, positive, peak * float(spread))
     pairs = [np.flatnonzero(np.isin(y, order[i : i + 2])) for i in range(len(order) - 1)]
     rows = np.concatenate(pairs)
     thresholds = np.repeat(np.arange(len(pairs)), list(map(len, pairs)))

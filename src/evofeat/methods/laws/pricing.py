@@ -1,6 +1,9 @@
 """What a form costs: about its nodes once written, and more for each number that was fitted."""
 
-from evofeat.engine.forms import Call, Factor, Form, Term
+import math
+
+from evofeat.engine.forms import FUNCTIONS, Call, Factor, Form, Term
+from evofeat.formula import Formula, fold
 from evofeat.methods.laws.algebra import FIXED, call, cleared, divided, lowest_powers
 
 NATS_PER_NODE = 2.5
@@ -23,6 +26,18 @@ def cost(form: Form) -> float:
         return 0.0
     whole = Term(1.0, (call("bracket", *terms),)) if len(terms) > 1 else terms[0]
     return min(_of_term(cleared(whole)), _of_term(whole))
+
+
+def written_cost(formula: Formula) -> float:
+    """Its nodes, and more for each function, and for each constant that is not round."""
+
+    def of_operator(name: str, operands: list[float]) -> float:
+        return sum(operands) + (_FUNCTION if name in FUNCTIONS else 1 + _DIVISION * (name == "div"))
+
+    def of_constant(value: float) -> float:
+        return 1.0 if value == math.pi or float(f"{value:.1g}") == value else _CONSTANT
+
+    return fold(formula, lambda _: 1.0, of_constant, of_operator)
 
 
 def of_power(power: float) -> float:

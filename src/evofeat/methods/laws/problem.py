@@ -5,7 +5,7 @@ two, they are put in order, and a row of an inner class appears once for each of
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,6 +49,10 @@ class Problem:
     """For classes, which one each row is held to."""
     n_gaps: int
     positive: frozenset[int]
+    unit: float = 1.0
+    """Of numbers, what the outcome was divided by."""
+    spread: float = 1.0
+    """Of the targets."""
     work: Work = field(default_factory=Work)
 
     @property
@@ -58,7 +62,13 @@ class Problem:
     @property
     def floor(self) -> float:
         """Losses below this hardly differ."""
-        return _ONE_MISTAKE if self.has_classes else _LEAST_SQUARED_ERROR * len(self.targets)
+        if self.has_classes:
+            return _ONE_MISTAKE
+        return _LEAST_SQUARED_ERROR * len(self.targets) * self.spread**2
+
+    def in_own_units(self, scales: FloatArray) -> "Problem":
+        columns, targets = self.columns * scales[:, None], self.targets * self.unit
+        return replace(self, columns=columns, targets=targets, unit=1.0, spread=self.unit)
 
     def nats(self, loss: float) -> float:
         """The negative log-likelihood, but for a constant."""
@@ -79,8 +89,10 @@ class Problem:
 
     def on_rows(self, rows: IntArray, weights: FloatArray) -> "Problem":
         thresholds = None if self.thresholds is None else self.thresholds[rows]
-        parts = self.columns[:, rows], self.targets[rows], weights, thresholds
-        return Problem(*parts, self.n_gaps, self.positive, self.work)
+        columns, targets = self.columns[:, rows], self.targets[rows]
+        return replace(
+            self, columns=columns, targets=targets, weights=weights, thresholds=thresholds
+        )
 
     @cached_property
     def _fitter(self):  # type: ignore[no-untyped-def]

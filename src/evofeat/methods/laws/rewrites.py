@@ -50,8 +50,7 @@ def same_boundaries(form: Form) -> Iterator[Form]:
     varying = [term for term in form if term.factors]
     if len(varying) > 1:
         yield from (divided(form, term.factors) for term in varying)
-    if common := lowest_powers(form):
-        yield divided(form, common)
+    yield from without_denominators(form)
     level = -sum(term.weight for term in form if not term.factors)
     if len(varying) == 1 and (ratio := varying[0].weight / (level or math.inf)) > 0:
         factors = varying[0].factors
@@ -62,6 +61,12 @@ def same_boundaries(form: Form) -> Iterator[Form]:
                     others = raised((*factors[:i], *factors[i + 1 :]), scale, FREE)
                     term = Term(ratio**scale * level / scale, (Factor(factor.base, power), *others))
                     yield term, Term(-level / scale)
+
+
+def without_denominators(form: Form) -> Iterator[Form]:
+    """``a / b - 1`` as ``a - b``, which is zero in the same places."""
+    if common := lowest_powers(form):
+        yield divided(form, common)
 
 
 def without_phase(wave: Call) -> Iterator[tuple[float, Call]]:

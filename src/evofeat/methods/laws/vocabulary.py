@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from evofeat.engine.forms import FUNCTIONS
 from evofeat.formula import Formula
+from evofeat.methods.laws.dimensions import Dimensions
 from evofeat.methods.losses import FloatArray
-from evofeat.methods.units import Unit
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Vocabulary:
     leaves: Sequence[Formula]
     scales: FloatArray
     """What each column was divided by."""
-    units: Sequence[Unit | None]
+    dimensions: Dimensions
     operators: Collection[str]
 
     @property

@@ -9,9 +9,12 @@ from evofeat.methods.laws.constants import SIMPLE
 from evofeat.methods.laws.vocabulary import Vocabulary
 
 
-def written(term: Term, vocabulary: Vocabulary) -> Formula:
-    """Without the term's weight, which is the model's to fit."""
-    return _Writer(vocabulary).product(1.0, term.factors)
+def written(term: Term, vocabulary: Vocabulary, is_score: bool) -> tuple[Formula, float]:
+    """A formula and its weight. A constant that no decimal spells, like 2π, is in the formula."""
+    size, writer = abs(term.weight), _Writer(vocabulary)
+    if is_score or size not in SIMPLE or float(f"{size:.4g}") == size:
+        return writer.product(1.0, term.factors), term.weight
+    return writer.product(size, term.factors), term.weight / size
 
 
 def _multiplied(parts: Iterable[Formula]) -> Formula:

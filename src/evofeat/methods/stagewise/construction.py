@@ -9,6 +9,7 @@ from evofeat.methods.model import Model
 from evofeat.methods.stagewise import tuning
 from evofeat.methods.stagewise.candidates import Candidate
 from evofeat.methods.stagewise.gate import is_convincing
+from evofeat.methods.stagewise.law import LawSearch
 from evofeat.methods.stagewise.links import scaled, with_best_loss
 from evofeat.methods.stagewise.options import Options
 from evofeat.methods.stagewise.path import Finish, Path
@@ -46,8 +47,10 @@ def construct(problem: Problem, options: Options, *, beside_columns: bool = Fals
         if not is_convincing(start, stage):
             stage = start if given else Stage.first(scaled(sample), problem.control)
 
-    outcome = replace(outcome, loss=stage.outcome.loss)
-    terms, training = Path(problem, outcome, stage, len(kept), Finish()).traced()
+    law = LawSearch(problem, options, vocabulary, search, sample).traced(stage, kept)
+    if not law:
+        outcome = replace(outcome, loss=stage.outcome.loss)
+    terms, training = law or Path(problem, outcome, stage, len(kept), Finish()).traced()
     head = training.steps[-1].head(len(terms), outcome.loss)
     classes = problem.classes if len(problem.classes) else None
     return Model(problem.table.schema, terms, head=head, classes=classes, training=training)
