@@ -218,10 +218,16 @@ def open_container(X: Any) -> Container:
     return container
 
 
+def is_dask(X: Any) -> bool:
+    return hasattr(X, "__dask_graph__")
+
+
 def container_of(X: Any) -> Container:
     """Wrap a table of any size, whatever its columns are called."""
     if isinstance(X, pd.DataFrame):
         return PandasContainer(X)
+    if is_dask(X):
+        return container_of(X.compute())
     if isinstance(X, pa.Table):
         return PandasContainer(X.to_pandas())
     if isinstance(X, pd.Series):

@@ -24,7 +24,7 @@ from evofeat.evaluation.results import Evaluation
 from evofeat.evaluation.splits import Plan, plan_folds
 from evofeat.evaluation.summary import summarise
 from evofeat.methods.base import BaseSearch
-from evofeat.methods.base.blas import single_threaded_blas
+from evofeat.methods.blas import single_threaded_blas
 
 # Of the time left for a fold, the part that its search may take. The baselines need the rest.
 SEARCH_SHARE = 0.6

@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from evofeat.cells.containers import is_dask
 from evofeat.engine import Control
 from evofeat.errors import EvofeatWarning, LeakWarning, NothingFoundWarning
 from evofeat.formula import Formula
-from evofeat.methods.base.blas import single_threaded_blas
 from evofeat.methods.base.frozen import REFUSAL, frozen
 from evofeat.methods.base.problem import Problem
 from evofeat.methods.base.verbose import ProgressPrinter
+from evofeat.methods.blas import single_threaded_blas
 from evofeat.methods.labels import (
     encode_labels,
     encode_numbers,
@@ -28,6 +30,9 @@ from evofeat.methods.labels import (
 )
 from evofeat.methods.model import Model, Term, model_of
 from evofeat.methods.parameters import Rule, check_parameters, random_generator
+from evofeat.methods.partitioned.partitions import Partitions, partitions_of
+from evofeat.methods.partitioned.sample import draw_sample, is_long, learn_table, sample_size
+from evofeat.methods.partitioned.whole import Whole
 from evofeat.methods.printing import describe, describe_html
 from evofeat.table import SetAside, Table, leaking_columns, open_container
 
@@ -42,6 +47,8 @@ class BaseSearch(BaseEstimator, ABC):
     _if_nothing_found: ClassVar[str]
     _task: ClassVar[str] = "classification"
     """Unless there is a parameter ``task``."""
+    _takes_partitions: ClassVar[bool] = False
+    """Whether a weighted sample can stand for a Dask DataFrame. If not, it is loaded whole."""
     _for_numbers: ClassVar[str] = (
         "This method is for classes. For numbers, use FormulaRegressor, or FormulaFeatures or "
         "FormulaSelector with task='regression'."
@@ -89,6 +96,13 @@ class BaseSearch(BaseEstimator, ABC):
 
     def _problem(self, X: Any, y: Any, sample_weight: Any, control: Control) -> Problem:
         parameters = self.get_params(deep=False)
+        if isinstance(X, Partitions) or (
+            self._takes_partitions and is_dask(X) and hasattr(X, "columns")
+        ):
+            partitions = X if isinstance(X, Partitions) else partitions_of(X, y, sample_weight)
+            if is_long(partitions):
+                return self._sampled_problem(partitions, control)
+            X, y, sample_weight = partitions.collected()
         container = open_container(X)
         validate_data(self, container.data, y, skip_check_array=True)
         classes, codes, weights = np.empty(0), np.empty(0, np.intp), np.ones(container.n_rows)
@@ -96,7 +110,9 @@ class BaseSearch(BaseEstimator, ABC):
             classes, codes = self._encoded(y, container.n_rows)
             weights = row_weights(sample_weight, parameters.get("class_weight"), classes, codes)
             if not len(classes):
-                weights[_wild_with_warning(codes, weights > 0)] = 0
+                wild = wild_rows(codes, weights > 0)
+                _warn_of_wild(pd.Series(codes[wild], wild), depth=2)
+                weights[wild] = 0
         # A row with no weight must not shape the fills, categories or ranges either.
         copies = (weights > 0).astype(np.intp)
         if parameters.get("weights_are_counts"):
@@ -114,10 +130,34 @@ class BaseSearch(BaseEstimator, ABC):
         rng = random_generator(parameters["random_state"])
         return Problem(table, codes, classes, weights / weights.mean(), control, rng)
 
+    def _sampled_problem(self, partitions: Partitions, control: Control) -> Problem:
+        parameters, census = self.get_params(deep=False), partitions.census
+        labels = census.typical_labels()
+        census.check(self._task_for(labels), parameters.get("loss", ""), self._for_numbers)
+        classes, _ = self._encoded(labels, len(labels))
+        whole = Whole.of(
+            partitions,
+            classes,
+            parameters.get("class_weight"),
+            parameters.get("weights_are_counts", False),
+        )
+        _warn_of_wild(whole.wild, depth=3)
+        rng = random_generator(parameters["random_state"])
+        sample = draw_sample(whole, sample_size(partitions.n_columns), int(rng.integers(2**63)))
+        validate_data(self, sample.X, sample.y, skip_check_array=True)
+        table = learn_table(
+            sample, census.n_rows, parameters["categorical_features"], parameters["never_set_aside"]
+        )
+        y, weights = whole.weighing(sample)[0], sample.weights / sample.weights.mean()
+        return Problem(table, y, whole.weighing.classes, weights, control, rng, whole)
+
+    def _task_for(self, y: Any) -> str:
+        task = getattr(self, "task", self._task)
+        return task_of(y) if task == "auto" else task
+
     def _encoded(self, y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         """The classes and each row's position among them, or no classes and the numbers."""
-        task = getattr(self, "task", self._task)
-        if (task_of(y) if task == "auto" else task) == "regression":
+        if self._task_for(y) == "regression":
             return np.empty(0), encode_numbers(y, n_rows)
         classes, codes = encode_labels(y, n_rows, self._for_numbers)
         if task_of(y) == "regression":
@@ -230,6 +270,8 @@ class BaseSearch(BaseEstimator, ABC):
 class WeightedFit(BaseSearch):
     """Adds ``sample_weight`` to ``fit``, for the searches that heed ``Problem.weights``."""
 
+    _takes_partitions = True
+
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Search the table ``X``, whose rows have the outcomes ``y``.
 
@@ -247,16 +289,15 @@ def as_terms(found: Sequence[Formula | Term], table: Table) -> tuple[Term, ...]:
     )
 
 
-def _wild_with_warning(numbers: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    if (wild := wild_rows(numbers, counts)).size:
+def _warn_of_wild(wild: pd.Series, depth: int) -> None:
+    if len(wild):
         _warn(
             f"y is far beyond all other outcomes in {len(wild):,} of its rows, first at row "
-            f"{wild[0]} ({numbers[wild[0]]:g}), so the fit leaves out those rows. Correct them if "
+            f"{wild.index[0]} ({wild.iloc[0]:g}), so the fit leaves out those rows. Correct them if "
             "they are mistakes; if they are real, fit the logarithm of y.",
             EvofeatWarning,
-            depth=2,
+            depth,
         )
-    return wild
 
 
 def _is_fitted_name(name: str) -> bool:

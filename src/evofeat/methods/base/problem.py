@@ -6,6 +6,7 @@ import numpy as np
 
 from evofeat.engine import Control
 from evofeat.methods.losses import FloatArray, LogLoss, Loss, Outcome, SquaredError
+from evofeat.methods.partitioned.whole import Whole
 from evofeat.table import Table
 
 
@@ -22,6 +23,8 @@ class Problem:
     """Positive, with a mean of 1."""
     control: Control
     rng: np.random.Generator
+    whole: Whole | None = None
+    """The partitioned table, if ``table`` is only a weighted sample of it."""
 
     @property
     def loss(self) -> Loss:

@@ -11,6 +11,7 @@ from evofeat.methods.linear import INTERCEPT_RIDGE, fit_linear, hessian, upper_r
 from evofeat.methods.losses import FloatArray, IntArray, Outcome
 from evofeat.methods.model import Step, Term, Training, Weight
 from evofeat.methods.stagewise import tuning
+from evofeat.methods.stagewise.all_partitions import AllPartitions
 from evofeat.methods.stagewise.all_rows import AllRows
 from evofeat.methods.stagewise.links import scale_of
 from evofeat.methods.stagewise.rounding import within
@@ -36,7 +37,11 @@ class Path:
     ) -> None:
         self._control, self._n_kept = problem.control, n_kept
         self._finish, self._scale = finish, scale_of(outcome)
-        self._rows = rows = AllRows(problem, outcome, stage)
+        self._rows = rows = (
+            AllPartitions(problem, outcome, stage, finish.ridge)
+            if problem.whole
+            else AllRows(problem, outcome, stage)
+        )
         self._stage, self._sample, self._sampled = rows.stage, rows.sample, rows.sampled
         self._ridges = self._shrinking_ridges()
 
