@@ -16,7 +16,7 @@ N_TOP = 50
 FOLD_SEED = 0
 
 
-def _accuracy(X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
+def forest_accuracy(X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
     if not X.shape[1]:
         return 100 * np.mean(y[test] == pd.Series(y[train]).mode()[0])
     return 100 * forest(0).fit(X[train], y[train]).score(X[test], y[test])
@@ -31,7 +31,7 @@ def top_columns(args: Namespace) -> pd.DataFrame:
         for fold, (train, test) in enumerate(folds.split(X, y)):
             for method in args.methods:
                 order, seconds = best_first(method, X[train], y[train], fold)
-                accuracy = _accuracy(X[:, order[:N_TOP]], y, train, test)
+                accuracy = forest_accuracy(X[:, order[:N_TOP]], y, train, test)
                 rows.append((name, method, accuracy, accuracy if fold < 5 else np.nan, seconds))
     columns = ["dataset", "method", "accuracy", "first repeat", "seconds"]
     table = pd.DataFrame(rows, columns=columns).groupby(columns[:2], sort=False).mean()
@@ -52,7 +52,7 @@ def small_sets(args: Namespace) -> pd.DataFrame:
             row = {"dataset": name}
             for kind, support in supports.items():
                 row[f"{kind}: columns"] = support.sum()
-                row[f"{kind}: accuracy"] = _accuracy(X[:, support], y, train, test)
+                row[f"{kind}: accuracy"] = forest_accuracy(X[:, support], y, train, test)
             rows.append(row)
     table = pd.DataFrame(rows).groupby("dataset", sort=False).mean()
     return pd.concat([table, table.mean().to_frame("mean").T])

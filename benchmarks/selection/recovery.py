@@ -1,9 +1,12 @@
 """Whether the relevant columns are found, and only those."""
 
 from argparse import Namespace
+from itertools import product
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import make_friedman1
+from sklearn.ensemble import RandomForestRegressor
 
 from benchmarks.selection import tables
 from benchmarks.selection.rankers import best_first, forest, timed
@@ -14,13 +17,17 @@ N_SEEDS = 5
 
 
 def shuffled_labels(args: Namespace) -> pd.DataFrame:
-    """Shuffles of the labels, out of 100, in which any column is selected."""
+    """Shuffles of the outcome, out of 100, in which any column is selected."""
     counts = {}
-    for name in ("wdbc", "sonar", "vehicle"):
-        X, y = tables.numbers(args.folder, name)
+    cases = {name: tables.numbers(args.folder, name) for name in ("wdbc", "sonar", "vehicle")}
+    for name in ("concrete", "auto-mpg", "doctor-visits"):
+        cases[name] = tables.with_numeric_outcome(args.folder, name)
+    for name, (X, y) in cases.items():
         rng = np.random.default_rng(1)
+        task = "regression" if y.dtype == float else "classification"
         fits = (
-            FormulaSelector(random_state=i).fit(X, rng.permutation(y)) for i in range(N_SHUFFLES)
+            FormulaSelector(task=task, random_state=i).fit(X, rng.permutation(y))
+            for i in range(N_SHUFFLES)
         )
         counts[name] = sum(fit.get_support().any() for fit in fits)
     return pd.DataFrame({"false alarms": counts})
@@ -54,6 +61,33 @@ def madelon(args: Namespace) -> pd.DataFrame:
             accuracy = forest(seed).fit(known.X[:, kept], known.y).score(X[new, kept], y[new])
             rows[f"drop_redundant={drop_redundant}, seed {seed}"] = *known.count(kept), accuracy
     return pd.DataFrame.from_dict(rows, "index", columns=["relevant", "probes", "accuracy"])
+
+
+def contrasts(args: Namespace) -> pd.DataFrame:
+    """Two close columns among 100: the seeds, of five, in which both are kept or ranked first."""
+    rows = []
+    for kind, n_rows, seed in product(tables.CONTRASTS, (200, 2000), range(N_SEEDS)):
+        known = tables.contrast(kind, n_rows, seed)
+        selector = FormulaSelector(random_state=seed).fit(known.X, known.y)
+        n_relevant, n_noise = known.count(selector.get_support(indices=True))
+        order, _ = best_first("forest", known.X, known.y, seed)
+        rows.append((kind, n_rows, n_relevant == 2, n_noise, known.count(order[:2])[0] == 2))
+    columns = ["contrast", "rows", "kept", "noise kept", "first by forest importance"]
+    return pd.DataFrame(rows, columns=columns).groupby(columns[:2], sort=False).sum()
+
+
+def numeric_outcomes(args: Namespace) -> pd.DataFrame:
+    """Friedman's first function, 5 of 100 columns, over five seeds: those found, and noise kept."""
+    rows = []
+    for n_rows, is_wild, seed in product((200, 1000), (False, True), range(N_SEEDS)):
+        known = tables.Known(*make_friedman1(n_rows, 100, noise=1, random_state=seed), np.arange(5))
+        known.y[0] *= 1e6 if is_wild else 1
+        selector = FormulaSelector(random_state=seed).fit(known.X, known.y)
+        peer = RandomForestRegressor(max_features="sqrt", random_state=seed).fit(known.X, known.y)
+        in_top_five, _ = known.count(np.argsort(-peer.feature_importances_)[:5])
+        rows.append((n_rows, is_wild, *known.count(selector.get_support(True)), in_top_five))
+    columns = ["rows", "one wild outcome", "found", "noise kept", "in a forest's top five"]
+    return pd.DataFrame(rows, columns=columns).groupby(columns[:2]).sum()
 
 
 def width(args: Namespace) -> pd.DataFrame:

@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from benchmarks.datasets import load
 from benchmarks.tall import RARE_SHARE, tall_table
 
+CONTRASTS = ("difference", "ratio")
 MADELON_TRAINING_ROWS = 2000
 # As widely reported, counted from 1; no other column is correlated above 0.5 with another.
 _MADELON = "29 49 65 106 129 154 242 282 319 337 339 379 434 443 452 454 456 473 476 494"
@@ -28,6 +30,12 @@ class Known(NamedTuple):
 def numbers(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
     X, y = load(folder, name)
     return X.to_numpy(float), np.unique(y, return_inverse=True)[1]
+
+
+def with_numeric_outcome(folder: Path, name: str) -> tuple[pd.DataFrame, np.ndarray]:
+    """At most 1,000 rows of a table in the folder ``regression``, whose outcome is last."""
+    frame = pd.read_csv(folder / "regression" / f"{name}.csv", nrows=1000)
+    return frame.iloc[:, :-1], frame.iloc[:, -1].to_numpy(float)
 
 
 def madelon(folder: Path) -> Known:
@@ -54,6 +62,15 @@ def parity(order: int, n_rows: int, n_columns: int, seed: int = 0) -> Known:
     X = rng.standard_normal((n_rows, n_columns), np.float32)
     relevant = rng.choice(n_columns, order, replace=False)
     return Known(X, (X[:, relevant].prod(axis=1) > 0) ^ (rng.random(n_rows) < 0.1), relevant)
+
+
+def contrast(kind: str, n_rows: int, seed: int) -> Known:
+    """100 columns in close pairs. The label follows the difference or ratio of one pair."""
+    rng = np.random.default_rng(seed)
+    first, gaps = rng.lognormal(size=(n_rows, 50)), rng.normal(size=(n_rows, 50))
+    second = first + 0.01 * gaps if kind == "difference" else first * (2 + 0.02 * gaps)
+    y = 2 * gaps[:, 0] + rng.logistic(size=n_rows) > 0
+    return Known(np.hstack([first, second]), y, np.array([0, 50]))
 
 
 def tall(n_rows: int = 1_000_000, rare: bool = False) -> Known:

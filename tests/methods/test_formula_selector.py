@@ -6,10 +6,12 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.metrics import roc_auc_score
+from sklearn.utils.estimator_checks import check_estimator
 
 from evofeat import EvofeatWarning, FormulaSelector
 from evofeat.engine import pairs
 from evofeat.methods.relevance import tuning
+from tests.estimators.test_scikit_learn import EXPECTED_FAILURES
 
 
 @pytest.fixture
@@ -241,3 +243,157 @@ def test_extreme_values_change_no_choice(rng, scale):
     selector = fit(X * scale, y, drop_redundant=True)
     assert kept(selector) == [0, 1]
     assert interacting(selector) == [("x0", "x1")]
+
+
+def orders(rng, n_rows=2000, unit="D"):
+    """Three dates, some years apart from row to row and a few days or seconds within a row."""
+    start, (wait, idle) = rng.integers(1500, size=n_rows), rng.poisson(3, (2, n_rows))
+    ordered = pd.Timestamp("2022-01-01") + pd.to_timedelta(start, "D")
+    later = {"paid": idle, "shipped": wait}
+    dates = {name: ordered + pd.to_timedelta(gap, unit) for name, gap in later.items()}
+    X = pd.DataFrame({"ordered": ordered, **dates, "price": rng.normal(size=n_rows)})
+    return X, 2.0 * (wait - 3.5) + X.price
+
+
+@pytest.mark.parametrize("unit", ["D", "s"])
+@pytest.mark.parametrize("drop_redundant", [False, True])
+def test_dates_that_matter_only_through_their_gap_are_kept(rng, unit, drop_redundant):
+    X, effect = orders(rng, unit=unit)
+    selector = fit(X.drop(columns="paid"), drawn(rng, effect), drop_redundant=drop_redundant)
+    assert kept(selector) == [0, 1, 2]
+    assert selector.ranking_[2] == 3
+    assert str(selector.interactions_[0].formula) == "shipped - ordered"
+    assert selector.groups_ == []
+
+
+def test_the_right_gap_is_found_among_several_dates_with_blanks(rng):
+    X, effect = orders(rng)
+    X.loc[rng.random(len(X)) < 0.05, "shipped"] = pd.NaT
+    selector = fit(X, effect + rng.normal(size=len(X)), drop_redundant=True)
+    assert {"ordered", "shipped", "price"} <= set(selector.get_feature_names_out())
+    assert selector.interactions_[0].columns == ("ordered", "shipped")
+
+
+@pytest.mark.parametrize("operator", ["/", "+", "*"])
+def test_columns_that_matter_only_through_a_ratio_sum_or_product_are_kept(rng, operator):
+    X = rng.lognormal(0, 2, size=(1000, 30))
+    hidden = rng.uniform(0.99, 1.01, 1000)
+    X[:, 7] = {"/": X[:, 3] * hidden, "+": hidden - X[:, 3], "*": hidden / X[:, 3]}[operator]
+    assert kept(fit(X, drawn(rng, 300 * (hidden - 1)))) == [3, 7]
+
+
+def test_close_columns_gain_nothing_from_being_close(rng):
+    X = np.repeat(rng.normal(size=(1000, 20)), 3, axis=1) + 0.1 * rng.normal(size=(1000, 60))
+    assert kept(fit(X, drawn(rng, 2 * X[:, 0]))) == [0, 1, 2]
+
+
+def test_numbers_rank_separate_effects_and_find_a_pure_interaction(rng):
+    X = rng.normal(size=(1500, 100))
+    y = 2 * X[:, 4] + 2 * np.abs(X[:, 9]) + X[:, 20] * X[:, 70] + rng.normal(size=1500)
+    selector = fit(X, y)
+    assert kept(selector) == [4, 9, 20, 70]
+    assert selector.ranking_[[4, 9]].tolist() == [1, 2]
+    assert interacting(selector) == [("x20", "x70")]
+    assert selector.interactions_[0].gain == pytest.approx(1 / y.var(), abs=0.05)
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_a_faint_column_shows_in_the_residuals_of_a_number(rng, noise):
+    X = rng.normal(size=(500, 30))
+    selector = fit(X, X[:, :4] @ [1, 1, 1, 0.04] + noise * rng.normal(size=500))
+    assert kept(selector) == [0, 1, 2, 3]
+    assert selector.interactions_ == []
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:y is far beyond")
+@pytest.mark.parametrize(("scale", "wild"), [(1, 1e12), (1e-200, -1e100), (1e140, 0)])
+def test_neither_a_wild_outcome_nor_the_unit_changes_the_selection(rng, scale, wild):
+    X = rng.normal(size=(600, 20))
+    y = 10 + X[:, 0] + X[:, 1] * X[:, 2] + 0.3 * rng.normal(size=600)
+    clean, spoilt = fit(X, y), fit(X, np.r_[wild, scale * y[1:]])
+    assert kept(clean) == kept(spoilt) == [0, 1, 2]
+    assert interacting(spoilt) == [("x1", "x2")]
+    np.testing.assert_allclose(spoilt.scores_, clean.scores_, atol=0.04)
+
+
+@pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")
+def test_shuffled_numbers_seldom_give_a_column_even_if_skewed_and_mostly_zero(rng):
+    X, _ = load_wine(return_X_y=True)
+    outcomes = rng.lognormal(0, 2, (60, len(X))) * (rng.random((60, len(X))) < 0.3)
+    assert sum(bool(kept(fit(X, y))) for y in outcomes) <= 6
+
+
+def test_a_number_that_is_seldom_above_zero_survives_the_sampling(rng):
+    X = rng.normal(size=(60_000, 6))
+    product = X[:, 1] * X[:, 5]
+    assert kept(fit(X, np.maximum(product - np.quantile(product, 0.998), 0))) == [1, 5]
+
+
+def test_task_settles_what_whole_numbers_mean(rng):
+    X = rng.normal(size=(400, 5))
+    y = np.digitize(X[:, 0] + 0.3 * rng.normal(size=400), np.linspace(-2, 2, 9))
+    assert fit(X, y).scores_[0] < 0.5 < fit(X, y, task="regression").scores_[0]
+
+
+def test_weights_and_resamples_work_with_numbers(rng):
+    X, is_heavy = rng.normal(size=(1500, 10)), np.arange(1500) < 400
+    y = np.where(is_heavy, X[:, 0] * X[:, 1], X[:, 2])
+    selector = fit(X, y, np.where(is_heavy, 1, 1e-4), n_resamples=2)
+    assert kept(selector) == [0, 1]
+    assert selector.stability_.frequencies[:3] == (1, 1, 0)
+
+
+@pytest.mark.filterwarnings("ignore::evofeat.NothingFoundWarning")
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_table_of_counts_gives_what_its_rows_give(rng, task):
+    rows = pd.DataFrame(rng.integers(2, size=(3000, 4)), columns=list("abcd"))
+    rows["y"] = drawn(rng, rows.a + 2 * (rows.b ^ rows.c) - 1.5).astype(int)
+    X = rows.value_counts().reset_index()
+    y, counts = X.pop("y"), X.pop("count")
+    counted = fit(X, y, counts, task=task, weights_are_counts=True)
+    in_full = fit(rows[list("abcd")], rows.y, task=task)
+    assert kept(counted) == kept(in_full) == [0, 1, 2]
+    np.testing.assert_allclose(counted.scores_, in_full.scores_, atol=0.02)
+    assert kept(fit(X, y, counts, task=task)) == []
+
+
+@pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")
+def test_numbers_pass_scikit_learns_checks():
+    results = check_estimator(
+        FormulaSelector(task="regression", random_state=0),
+        expected_failed_checks=EXPECTED_FAILURES,
+        on_fail=None,
+        on_skip=None,
+    )
+    assert any("sample_weight" in result["check_name"] for result in results)
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+def test_to_predict_a_few_doubtful_columns_are_kept_but_not_a_crowd(rng):
+    X = rng.normal(size=(200, 105))
+    y = drawn(rng, X[:, :5] @ [2, 0.2, 0.2, 0.2, 0.2])
+    assert kept(fit(X[:, :5], y)) == [0]
+    assert kept(fit(X[:, :5], y, goal="predict")) == [0, 1, 2, 3, 4]
+    assert len(kept(fit(X, y, goal="predict"))) <= 11
+
+
+def test_to_predict_enough_rows_show_that_even_a_few_columns_are_idle(rng):
+    X = rng.normal(size=(10_000, 4))
+    assert kept(fit(X, X[:, 0] + rng.normal(size=10_000), goal="predict")) == [0]
+
+
+def test_to_predict_a_column_that_goes_with_a_relevant_one_is_kept(rng):
+    X = rng.normal(size=(150, 100))
+    y = drawn(rng, 2 * X[:, 0])
+    X[:, 1] -= np.where(y, X[y, 1].mean(), X[~y, 1].mean())
+    X[:, 0] += 0.7 * X[:, 1]
+    assert 1 not in kept(fit(X, y))
+    assert {0, 1} <= set(kept(fit(X, y, goal="predict")))
+
+
+def test_to_predict_only_stand_ins_are_redundant_and_nothing_goes_untested(with_stand_ins):
+    full = set(fit(*with_stand_ins, goal="predict").get_feature_names_out())
+    fewer = fit(*with_stand_ins, goal="predict", drop_redundant=True)
+    followers = {name for group in fewer.groups_ for name in group.columns[1:]}
+    assert set(fewer.get_feature_names_out()) == full - followers != full
+    assert len(kept(fit(*with_stand_ins, goal="predict", time_limit=1e-9))) == 7

@@ -6,7 +6,7 @@ import numpy as np
 
 from evofeat.formula import spell_name
 from evofeat.methods.base import BaseSelector, FloatArray, IntArray, Problem, WeightedFit
-from evofeat.methods.parameters import Rule, flag, whole
+from evofeat.methods.parameters import Rule, flag, one_of, whole
 from evofeat.methods.relevance.records import Group, Interaction, Stability
 from evofeat.methods.relevance.selection import Selection, resample
 from evofeat.methods.relevance.stability import measure_stability
@@ -17,27 +17,36 @@ _some_resamples = whole(2, 10_000)
 
 
 class FormulaSelector(WeightedFit, BaseSelector):
-    """Keeps every column that says something about the label, alone or together with others.
+    """Keeps every column that says something about the outcome, alone or together with others.
 
-    When no column does, the chance that any is selected is at most 5%.
+    When no column does, the chance that the default goal selects any is at most 5%.
 
     Parameters
     ----------
+    task : {"auto", "classification", "regression"}, default="auto"
+        Whether the outcome is classes or numbers. "auto" takes whole numbers as classes, unless
+        they are plainly measurements.
+    goal : {"relevant", "predict"}, default="relevant"
+        Keep only the columns shown to matter, or drop only those shown not to help. The second
+        is safer before a learner on a small table, and lets a few idle columns through.
     n_features_to_select : int, optional
         Keep this many of the best columns, in place of all the relevant ones.
     drop_redundant : bool, default=False
-        Keep only a small set of columns that still carries the signal.
+        Keep only a small set of columns that still carries the signal. With
+        ``goal="predict"``, only the stand-ins in ``groups_`` are dropped.
     n_resamples : int, default=0
         Select again on this many samples of 80% of the rows, to fill ``stability_``.
     class_weight : dict or "balanced", optional
         Changes the scores and the ranking, but does not make a column relevant.
+    weights_are_counts : bool, default=False
+        A ``sample_weight`` of 3 is three rows. Otherwise only the ratios of the weights matter.
     categorical_features, never_set_aside, time_limit, n_jobs, random_state, verbose
         As for every estimator.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_columns,)
-        The share of the label's variance credited to each column. Columns that stand in for each
+        The share of the outcome's variance credited to each column. Columns that stand in for each
         other share their credit.
     ranking_ : ndarray of shape (n_columns,)
         1 for the best column. Relevant columns come before all others.
@@ -50,6 +59,7 @@ class FormulaSelector(WeightedFit, BaseSelector):
     """
 
     _rules: ClassVar[dict[str, Rule]] = {
+        "goal": one_of("relevant", "predict"),
         "drop_redundant": flag,
         "n_resamples": Rule(
             lambda value: whole(0, 0).accepts(value) or _some_resamples.accepts(value),
@@ -66,10 +76,13 @@ class FormulaSelector(WeightedFit, BaseSelector):
     def __init__(
         self,
         *,
+        task: str = "auto",
+        goal: str = "relevant",
         n_features_to_select: int | None = None,
         drop_redundant: bool = False,
         n_resamples: int = 0,
         class_weight: Any = None,
+        weights_are_counts: bool = False,
         categorical_features: Any = None,
         never_set_aside: Any = None,
         time_limit: float | None = None,
@@ -77,10 +90,13 @@ class FormulaSelector(WeightedFit, BaseSelector):
         random_state: Any = None,
         verbose: int = 0,
     ) -> None:
+        self.task = task
+        self.goal = goal
         self.n_features_to_select = n_features_to_select
         self.drop_redundant = drop_redundant
         self.n_resamples = n_resamples
         self.class_weight = class_weight
+        self.weights_are_counts = weights_are_counts
         self.categorical_features = categorical_features
         self.never_set_aside = never_set_aside
         self.time_limit = time_limit
@@ -92,14 +108,14 @@ class FormulaSelector(WeightedFit, BaseSelector):
         selection = Selection(problem)
         self.scores_, self.ranking_ = selection.scores, selection.ranking
         self.interactions_, self.groups_ = selection.interactions(), selection.groups
-        columns = selection.columns(self.n_features_to_select, self.drop_redundant)
+        columns = selection.columns(self.goal, self.n_features_to_select, self.drop_redundant)
         self.stability_ = self._stability(problem)
         return columns
 
     def _stability(self, problem: Problem) -> Stability | None:
         def support(seed: int) -> np.ndarray:
             selection = Selection(resample(problem, seed))
-            columns = selection.columns(self.n_features_to_select, self.drop_redundant)
+            columns = selection.columns(self.goal, self.n_features_to_select, self.drop_redundant)
             return np.isin(np.arange(problem.table.n_columns), columns)
 
         # A selection that was cut short would disagree for lack of time alone, so it is left out.

@@ -98,6 +98,12 @@ def bin_values(values: np.ndarray, sample: np.ndarray | slice = slice(None)) -> 
     return codes
 
 
+def standardised(codes: np.ndarray) -> np.ndarray:
+    """Each row of bins with a mean of 0 and a length of 1, so that products are correlations."""
+    centred = codes - codes.mean(axis=1, keepdims=True, dtype=np.float32)
+    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
+
+
 def merged(counts: np.ndarray, n_parts: int) -> np.ndarray:
     """For leaves × bins ``counts``, the part that each bin joins when bins are merged.
 

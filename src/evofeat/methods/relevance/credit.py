@@ -1,6 +1,6 @@
-"""Shares out the label's variance among the relevant columns, which ranks them.
+"""Shares out the outcome's variance among the relevant columns, which ranks them.
 
-Each of many short boosting runs fits the label by least squares, one leaf or formula a step,
+Each of many short boosting runs fits the outcome by least squares, one leaf or formula a step,
 choosing from a random few. Columns that stand in for each other therefore share their credit,
 while one that says something of its own keeps it all.
 """
@@ -33,7 +33,7 @@ def score_columns(ledger: Ledger, effects: Effects, terms: list[JointTerm]) -> F
     for place, own in enumerate(problem.control.in_time(candidates)):
         vectors[place] = own / np.maximum(np.linalg.norm(own, axis=1, keepdims=True), 1e-3)
 
-    credit = _boost(vectors, effects.label, problem.rng, problem.control)
+    credit = _boost(vectors, effects, problem.rng, problem.control)
     columns = problem.table.leaf_columns
     np.add.at(scores, columns[leaves], credit[: len(leaves)])
     for term, own in zip(terms, credit[len(leaves) :], strict=True):
@@ -54,13 +54,14 @@ def _of_terms(effects: Effects, terms: list[JointTerm]) -> Iterator[np.ndarray]:
 
 
 def _boost(
-    vectors: np.ndarray, label: FloatArray, rng: np.random.Generator, control: Control
+    vectors: np.ndarray, effects: Effects, rng: np.random.Generator, control: Control
 ) -> FloatArray:
     """The mean variance that each candidate (a few orthonormal vectors) takes out in a run."""
     n_candidates, n_effects, n_rows = vectors.shape
     flat = vectors.reshape(-1, n_rows)
-    left, spreads, _ = np.linalg.svd(flat @ label.T.astype(np.float32), full_matrices=False)
-    rank = min(len(label) - 1, tuning.MAX_OUTCOME_RANK)
+    covariances = flat @ effects.outcome.T.astype(np.float32)
+    left, spreads, _ = np.linalg.svd(covariances, full_matrices=False)
+    rank = min(effects.outcome_rank, tuning.MAX_OUTCOME_RANK)
     # The runs never touch the rows: they track how each vector covaries with their residuals.
     slopes = np.tile((left * spreads)[:, :rank], (tuning.BOOSTING_RUNS, 1, 1))
     by_candidate = slopes.reshape(tuning.BOOSTING_RUNS, n_candidates, n_effects, -1)

@@ -1,9 +1,10 @@
-"""The effects that the relevant leaves can have on the label, as vectors over a sample's rows.
+"""The effects that the relevant leaves can have on the outcome, as vectors over a sample's rows.
 
 Vectors carry the square roots of the rows' weights, so that a plain dot product is a covariance.
 """
 
 import numpy as np
+from scipy import sparse
 
 from evofeat.methods.base import FloatArray, IntArray
 from evofeat.methods.relevance import tuning
@@ -15,15 +16,17 @@ from evofeat.methods.relevance.sampling import Sample
 
 
 class Effects:
-    """``label`` is classes × rows, with a variance of 1. Every effect has a length of 1 or 0."""
+    """``outcome`` is scores × rows, with a variance of 1. Every effect has a length of 1 or 0."""
 
     def __init__(self, ledger: Ledger, sample: Sample) -> None:
         self._ledger, self._sample = ledger, sample
         self.n_rows = len(sample.rows)
         self._roots = np.sqrt(sample.weights)
-        self._classes = (sample.y == np.arange(sample.y.max() + 1)[:, None]).astype(float)
-        self.label = self.centred(self._classes)
-        self.label /= np.linalg.norm(self.label) or 1.0
+        self._targets = sample.outcome.loss.targets(sample.outcome.y).astype(float)
+        self.outcome = self.centred(self._targets)
+        self.outcome /= np.linalg.norm(self.outcome) or 1.0
+        # The shares of several classes add up to 1, so the last says nothing new.
+        self.outcome_rank = max(1, len(self.outcome) - 1)
 
     def centred(self, values: FloatArray) -> FloatArray:
         return (values - (values @ self._sample.weights)[..., None]) * self._roots
@@ -44,32 +47,28 @@ class Effects:
     def given_partners(self, leaf: int) -> FloatArray:
         """What the leaf adds to the leaves with which it showed best."""
         cells = self._ledger.cells((leaf, *self._ledger.partners[leaf]), self._sample.rows)
-        return _main_direction(self._class_shares(cells) - self._class_shares(cells // 3))
+        return _main_direction(self._cell_means(cells) - self._cell_means(cells // 3))
 
     def of_term(self, term: JointTerm) -> FloatArray:
         """What the formula adds to its leaves' separate effects."""
         values = self._ledger.problem.table.values(term.formula, self._sample.rows)
-        effect = self._class_shares(bin_values(values[None])[0])
+        effect = self._cell_means(bin_values(values[None])[0])
         separate = self.alone(np.array(term.leaves)).reshape(-1, len(values))
         separate = orthonormal(np.vstack([separate, self._roots]))
         return _main_direction(effect - effect @ separate.T @ separate)
 
-    def _class_shares(self, cells: np.ndarray) -> FloatArray:
-        """For each class and row, the class's share of the row's cell."""
-        weights, n_cells = self._sample.weights, int(cells.max()) + 1
-        flat = np.bincount(self._sample.y * n_cells + cells, weights, len(self._classes) * n_cells)
-        table = flat.reshape(-1, n_cells)
-        return (table / np.maximum(table.sum(axis=0), 1e-300))[:, cells] * self._roots
+    def _cell_means(self, cells: np.ndarray) -> FloatArray:
+        """For each score and row, the mean of the outcome in the row's cell."""
+        members = sparse.csr_array((self._sample.weights, (np.arange(self.n_rows), cells)))
+        means = self._targets @ members / np.maximum(members.sum(axis=0), 1e-300)
+        return means[:, cells] * self._roots
 
 
 def _main_direction(effects: FloatArray) -> FloatArray:
-    """The one vector that carries the most of all the classes' effects."""
-    effects = effects[
-        np.argsort(-(effects**2).sum(axis=1), kind="stable")[: tuning.MAX_EFFECT_CLASSES]
-    ]
+    """The one vector that carries the most of the effects on all the scores."""
+    largest_first = np.argsort(-(effects**2).sum(axis=1), kind="stable")
+    effects = effects[largest_first[: tuning.MAX_EFFECT_SCORES]]
     spreads, directions = np.linalg.eigh(effects @ effects.T)
-    return (
-        directions[:, -1] @ effects / np.sqrt(spreads[-1])
-        if spreads[-1] > 1e-12
-        else 0 * effects[0]
-    )
+    if spreads[-1] <= 1e-12:
+        return 0 * effects[0]
+    return directions[:, -1] @ effects / np.sqrt(spreads[-1])

@@ -1,6 +1,6 @@
 """Tests of whether a binned leaf and the label are independent within strata of the rows.
 
-Evidence is minus the natural logarithm of a p-value. Tables are leaves × bins × strata × classes.
+Evidence is minus the natural logarithm of a p-value. Tables are leaves × bins × strata × labels.
 """
 
 from functools import cache
@@ -44,19 +44,25 @@ def difference_evidence(tables: np.ndarray) -> np.ndarray:
     return chi_squared_evidence(g_statistic(tables), np.maximum(freedom, by_chance))
 
 
-def trend_evidence(tables: np.ndarray) -> np.ndarray:
-    """A rank test for a shift between the classes, which needs the fewest rows to see one."""
-    sizes = tables.sum(axis=(2, 3))
-    shares = sizes / sizes.sum(axis=1, keepdims=True)
-    ranks = np.cumsum(shares, axis=1) - shares / 2 - 0.5
-    variance = np.maximum((shares * ranks**2).sum(axis=1, keepdims=True), 1e-15)
-    ranks /= np.sqrt(variance)
+def trend_evidence(tables: np.ndarray, is_ordered: bool = False) -> np.ndarray:
+    """A rank test for a shift between the labels, which needs the fewest rows to see one.
 
-    by_class = tables[0].sum(axis=0)
-    odds = by_class / np.maximum(by_class.sum(axis=1, keepdims=True), _TINY)
+    Classes may shift in any way. Ordered labels shift along their order, as in Spearman's test.
+    """
+    shares, ranks = _shares_and_ranks(tables.sum(axis=(2, 3)))
+    by_label = tables[0].sum(axis=0)
+    sizes = by_label.sum(axis=1, keepdims=True)
+    odds = by_label / np.maximum(sizes, _TINY)
     rank_sums = np.einsum("lb,lbsk->lsk", ranks, tables)
     shifts = rank_sums.sum(axis=1) - rank_sums.sum(axis=2) @ odds
-    spreads, directions = np.linalg.eigh(np.diag(by_class.sum(axis=0)) - by_class.T @ odds)
+    covariance = np.diag(by_label.sum(axis=0)) - by_label.T @ odds
+    if is_ordered:
+        _, order = _shares_and_ranks(by_label.sum(axis=0)[None])
+        shifts, covariance = shifts @ order.T, order @ covariance @ order.T
+        third_moments = (by_label * (order - odds @ order.T) ** 3).sum(axis=1, keepdims=True)
+    else:
+        third_moments = by_label * (1 - odds) * (1 - 2 * odds)
+    spreads, directions = np.linalg.eigh(covariance)
     real = spreads > 1e-6
     statistic = ((shifts @ directions[:, real]) ** 2 / spreads[real]).sum(axis=1)
 
@@ -64,12 +70,20 @@ def trend_evidence(tables: np.ndarray) -> np.ndarray:
     # As in Bernstein's inequality, the variance is made to grow with the shift.
     skew, kurtosis = (shares * ranks**3).sum(axis=1), (shares * ranks**4).sum(axis=1)
     lumpiness = np.sqrt(np.maximum(skew**2, kurtosis - _UNIFORM_KURTOSIS))
-    class_variance = np.maximum((by_class * (1 - odds)).sum(axis=0), 1e-9)
-    class_skew = (by_class * (1 - odds) * np.abs(1 - 2 * odds)).sum(axis=0) / class_variance
-    parts = shifts**2 / class_variance
-    widening = 1 + lumpiness[:, None] * class_skew * np.abs(shifts) / (3 * class_variance)
+    label_variance = np.maximum(covariance.diagonal(), 1e-9)
+    label_skew = np.abs(third_moments).sum(axis=0) / label_variance
+    parts = shifts**2 / label_variance
+    widening = 1 + lumpiness[:, None] * label_skew * np.abs(shifts) / (3 * label_variance)
     statistic *= (parts / widening).sum(axis=1) / np.maximum(parts.sum(axis=1), _TINY)
     return chi_squared_evidence(statistic, real.sum())
+
+
+def _shares_and_ranks(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of bin sizes: their shares, and their middle ranks with a variance of 1."""
+    shares = sizes / sizes.sum(axis=1, keepdims=True)
+    ranks = np.cumsum(shares, axis=1) - shares / 2 - 0.5
+    variance = np.maximum((shares * ranks**2).sum(axis=1, keepdims=True), 1e-15)
+    return shares, ranks / np.sqrt(variance)
 
 
 def count_discoveries(evidence: np.ndarray, level: float) -> int:

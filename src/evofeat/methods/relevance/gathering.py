@@ -4,6 +4,7 @@ import numpy as np
 
 from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.bins import N_BINS, bin_values
+from evofeat.methods.relevance.contrasts import screen_contrasts
 from evofeat.methods.relevance.interactions import InteractionSearch, JointTerm
 from evofeat.methods.relevance.ledger import Ledger
 from evofeat.methods.relevance.sampling import Sample
@@ -19,7 +20,7 @@ def gather_evidence(ledger: Ledger, sample: Sample) -> list[JointTerm]:
     """
     control = ledger.problem.control
     ledger.test_alone()
-    for screen in control.in_time([screen_pairs, screen_triples]):
+    for screen in control.in_time([screen_pairs, screen_contrasts, screen_triples]):
         screen(ledger)
     search = InteractionSearch(ledger, sample)
     for share in control.in_time([*tuning.SHARES_OF_ROUNDS, 0]):
@@ -27,16 +28,14 @@ def gather_evidence(ledger: Ledger, sample: Sample) -> list[JointTerm]:
         # The last round only takes in the columns that the one before it found.
         if not (search.catch_up() and share and len(ledger.doubtful_leaves())):
             break
-        strata = search.model.strata()
-        ledger.test_within(
-            strata, SHARES.trend_given_model * share, SHARES.thirds_given_model * share
-        )
-        new = sorted(search.found[n_known:], key=lambda term: -term.gain)[
-            : tuning.FORMULAS_PER_ROUND
-        ]
+        strata, labels = search.model.given(ledger.labels)
+        shares = SHARES.trend_given_model * share, SHARES.thirds_given_model * share
+        ledger.test_within(strata, labels, *shares)
+        best_first = sorted(search.found[n_known:], key=lambda term: -term.gain)
+        new = best_first[: tuning.FORMULAS_PER_ROUND]
         for term in control.in_time(new):
             values = ledger.problem.table.values(term.formula)
             bins = bin_values(values[None], sample.rows)[0].astype(np.intp)
             strata = bins * tuning.FORMULA_STRATA // N_BINS
-            ledger.test_within(strata, 0, SHARES.formulas * share / len(new))
+            ledger.test_within(strata, labels, 0, SHARES.formulas * share / len(new))
     return search.found

@@ -6,15 +6,20 @@ from evofeat.methods.base import FloatArray, IntArray, Problem
 from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.bins import bin_values
 from evofeat.methods.relevance.curves import orthonormal
+from evofeat.methods.relevance.interactions import JointTerm
 from evofeat.methods.relevance.records import Group
 from evofeat.methods.relevance.stand_ins import StandIns
+from evofeat.methods.relevance.tuning import REDUNDANT
 
 
-def find_groups(problem: Problem, stand_ins: StandIns, best_first: IntArray) -> list[Group]:
+def find_groups(
+    problem: Problem, stand_ins: StandIns, best_first: IntArray, terms: list[JointTerm]
+) -> list[Group]:
     """Each column joins the best-ranked one from which it follows.
 
     Two numeric columns are judged by method 5, if their bins suggest that it may succeed. Where
     either is categorical, the r² of one on the other's categories or bins decides.
+    Two columns that make one of the ``terms`` are both needed, however alike they are.
     """
     columns = best_first[: tuning.MAX_SCORED].tolist()
     blocks = list(problem.control.in_time(map(stand_ins.standardised, columns)))
@@ -31,6 +36,7 @@ def find_groups(problem: Problem, stand_ins: StandIns, best_first: IntArray) -> 
     owners = np.repeat(np.arange(len(columns)), [len(target) for target in targets])
     stacked = np.vstack(targets, dtype=np.float32)
 
+    needed_together = [set(problem.table.leaf_columns[list(term.leaves)]) for term in terms]
     groups, is_free, n_searches = [], np.ones(len(columns), bool), 0
     for first, leader in problem.control.in_time(enumerate(columns)):
         if not is_free[first]:
@@ -46,21 +52,19 @@ def find_groups(problem: Problem, stand_ins: StandIns, best_first: IntArray) -> 
         members = {}
         for place in np.flatnonzero(is_free & (explained >= tuning.WORTH_A_SEARCH)):
             score = explained[place]
+            if {leader, columns[place]} in needed_together:
+                continue
             if not (is_category[first] or is_category[place]):
                 score = float(blocks[first][0] @ blocks[place][0]) ** 2
                 # A curve is worth looking for only where the bins do better than the line.
-                if (
-                    score < min(tuning.REDUNDANT, explained[place])
-                    and n_searches < tuning.MAX_STAND_IN_SEARCHES
-                ):
+                may_bend = score < min(REDUNDANT, explained[place])
+                if may_bend and n_searches < tuning.MAX_STAND_IN_SEARCHES:
                     # A formula can cube, but cannot take a cube root.
-                    there, _ = stand_ins.predict(blocks[place][0], [leader], tuning.REDUNDANT)
-                    back, _ = stand_ins.predict(
-                        blocks[first][0], [columns[place]], tuning.REDUNDANT
-                    )
+                    there, _ = stand_ins.predict(blocks[place][0], [leader], REDUNDANT)
+                    back, _ = stand_ins.predict(blocks[first][0], [columns[place]], REDUNDANT)
                     score = max(there, back)
                     n_searches += 1
-            if score >= tuning.REDUNDANT:
+            if score >= REDUNDANT:
                 members[schema.names[columns[place]]], is_free[place] = min(score, 1.0), False
         if members:
             groups.append(Group((schema.names[leader], *members), float(min(members.values()))))

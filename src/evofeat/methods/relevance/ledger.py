@@ -5,19 +5,23 @@ else: on nothing, on one or two other leaves, or on a formula or model of the re
 A noise column therefore gains nothing from keeping good company. Tests use all the rows.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from evofeat.formula import Formula
 from evofeat.methods.base import FloatArray, IntArray, Problem
 from evofeat.methods.relevance import tuning
 from evofeat.methods.relevance.bins import N_BINS, Bins, merged
-from evofeat.methods.relevance.evidence import (
-    count_discoveries,
-    difference_evidence,
-    merge_bins,
-    trend_evidence,
-)
-from evofeat.methods.relevance.sampling import precisions
+from evofeat.methods.relevance.evidence import count_discoveries, merge_bins
+from evofeat.methods.relevance.labels import Labels
 from evofeat.methods.relevance.tuning import SHARES
+
+
+class Contrast(NamedTuple):
+    evidence: float
+    pair: tuple[int, ...]
+    formula: Formula
 
 
 class Ledger:
@@ -30,11 +34,13 @@ class Ledger:
         self.evidence = np.full(n_leaves, -np.inf)
         self.partners: dict[int, tuple[int, ...]] = {}
         """For a leaf that shows best together with others, those others."""
+        self.contrasts: dict[int, Contrast] = {}
+        """For a leaf, the best of its differences and ratios with another that proved itself."""
         self.halves = np.zeros((n_leaves, N_BINS), np.uint8)
         self.thirds = np.zeros((n_leaves, N_BINS), np.uint8)
         self.counts = np.zeros((n_leaves, N_BINS), np.float32)
-        self._n_classes = len(problem.classes)
-        self._precisions = precisions(problem.y, problem.weights)
+        self.labels = Labels.of(problem.outcome)
+        self._proof = np.log(n_leaves / tuning.FALSE_ALARM)
         self._columns = problem.table.leaf_columns
         self._n_leaves_of = np.bincount(self._columns, minlength=problem.table.n_columns)
         self._as_categories = np.full(problem.table.n_columns, -np.inf)
@@ -44,73 +50,76 @@ class Ledger:
         columns = self.problem.table.schema.columns
         is_category = np.array([column.kind == "category" for column in columns])[self._columns]
         matches: dict[int, list[FloatArray]] = {}
-        batches = self.bins.batches(np.arange(self.bins.n_leaves), N_BINS * self._n_classes)
+        labels = self.labels
+        batches = self.bins.batches(np.arange(self.bins.n_leaves), N_BINS * labels.count)
         for leaves in self.problem.control.in_time(batches, at_least=1):
-            tables = self.bins.tally(leaves, self.problem.y, self._precisions, self._n_classes)
+            tables = self.bins.tally(leaves, labels.codes, labels.precisions, labels.count)
             tables = tables[:, :, None]
             self.counts[leaves] = counts = tables.sum(axis=(2, 3))
             self.halves[leaves], self.thirds[leaves] = merged(counts, 2), merged(counts, 3)
-            self._note(leaves, trend_evidence(tables), SHARES.trend)
-            self._note(
-                leaves, difference_evidence(merge_bins(tables, self.thirds[leaves])), SHARES.thirds
-            )
-            self._note(leaves, difference_evidence(tables), SHARES.all_bins)
+            self._note(leaves, labels.trend(tables), SHARES.trend)
+            in_thirds = merge_bins(tables, self.thirds[leaves])
+            self._note(leaves, labels.difference(in_thirds), SHARES.thirds)
+            self._note(leaves, labels.difference(tables), SHARES.all_bins)
             for place in np.flatnonzero(is_category[leaves]):
                 is_match = self.halves[leaves[place]] > 0
                 own = matches.setdefault(self._columns[leaves[place]], [])
                 own.append(tables[place, is_match].sum(axis=0))
-        totals = np.bincount(self.problem.y, self._precisions)
+        totals = np.bincount(labels.codes, labels.precisions)
         for column, own in matches.items():
             rest = np.maximum(totals - np.sum(own, axis=0) - 1e-9, 0)
-            evidence = difference_evidence(np.array([[*own, rest]]))[0]
+            evidence = labels.difference(np.array([[*own, rest]]))[0]
             self._as_categories[column] = evidence + np.log(SHARES.trend / 2)
 
     def test_together(self, teams: IntArray, share: float) -> None:
         """Test the first leaf of each team (a row of leaves) given the others."""
         size, n_leaves = teams.shape[1], self.bins.n_leaves
-        n_cells = 3**size * self._n_classes
+        labels = self.labels.coarse()
+        n_cells = 3**size * labels.count
         n_tries = n_leaves - 1 if size == 2 else (n_leaves - 1) * (n_leaves - 2) / 2
         step = max(1, tuning.CELLS_PER_BATCH // max(self.bins.n_rows, n_cells))
         for start in self.problem.control.in_time(range(0, len(teams), step)):
             batch = teams[start : start + step]
             codes = [self.bins.codes(leaves) for leaves in batch.T]
             evidence = np.maximum(
-                self._joint_evidence(batch, codes, self.halves),
-                self._joint_evidence(batch, codes, self.thirds),
+                _joint_evidence(batch, codes, self.halves, labels),
+                _joint_evidence(batch, codes, self.thirds, labels),
             )
             for (leaf, *others), found in zip(batch.tolist(), evidence, strict=True):
                 if (found := found + np.log(share / 2 / n_tries)) > self.evidence[leaf]:
                     self.evidence[leaf], self.partners[leaf] = found, tuple(others)
 
-    def _joint_evidence(
-        self, teams: IntArray, codes: list[np.ndarray], parts: np.ndarray
-    ) -> FloatArray:
-        cells = np.zeros(codes[0].shape, np.uint8)
-        for leaves, own in zip(teams.T, codes, strict=True):
-            cells = 3 * cells + np.take_along_axis(parts[leaves], own, axis=1)
-        n_cells = 3 ** teams.shape[1]
-        places = (np.arange(len(teams))[:, None] * n_cells + cells) * self._n_classes
-        tables = np.bincount(
-            (places + self.problem.y).ravel(),
-            np.tile(self._precisions, len(teams)),
-            len(teams) * n_cells * self._n_classes,
-        )
-        return difference_evidence(tables.reshape(len(teams), 3, -1, self._n_classes))
+    def test_contrast(
+        self, pair: list[int], formula: Formula, codes: np.ndarray, share: float
+    ) -> None:
+        """Test a formula of two leaves, whose bins are ``codes``, on behalf of both."""
+        table = self.labels.tally(codes)
+        in_thirds = merge_bins(table, merged(table.sum(axis=(2, 3)), 3))
+        evidence = max(self.labels.trend(table)[0], self.labels.difference(in_thirds)[0])
+        evidence += np.log(share / 2)
+        for leaf in pair:
+            self.evidence[leaf] = max(self.evidence[leaf], evidence)
+            if evidence > (
+                self.contrasts[leaf].evidence if leaf in self.contrasts else self._proof
+            ):
+                self.contrasts[leaf] = Contrast(evidence, tuple(pair), formula)
 
-    def test_within(self, strata: IntArray, trend_share: float, thirds_share: float) -> None:
-        """Test the leaves not yet relevant, given strata that were made without them."""
-        n_groups = (int(strata.max()) + 1) * self._n_classes
+    def test_within(
+        self, strata: IntArray, labels: Labels, trend_share: float, thirds_share: float
+    ) -> None:
+        """Test the leaves not yet relevant, given strata and labels made without them."""
+        n_groups = (int(strata.max()) + 1) * labels.count
         if n_groups > tuning.MAX_GROUPS:
             return
-        groups = strata.astype(np.intp) * self._n_classes + self.problem.y
+        groups = strata * labels.count + labels.codes
         batches = self.bins.batches(self.doubtful_leaves(), N_BINS * n_groups)
         for leaves in self.problem.control.in_time(batches):
-            tables = self.bins.tally(leaves, groups, self._precisions, n_groups)
-            tables = tables.reshape(len(leaves), N_BINS, -1, self._n_classes)
-            coarse = merge_bins(tables, self.thirds[leaves])
-            self._note(leaves, difference_evidence(coarse), thirds_share)
+            tables = self.bins.tally(leaves, groups, labels.precisions, n_groups)
+            tables = tables.reshape(len(leaves), N_BINS, -1, labels.count)
+            in_thirds = merge_bins(tables, self.thirds[leaves])
+            self._note(leaves, labels.difference(in_thirds), thirds_share)
             if trend_share:
-                self._note(leaves, trend_evidence(tables), trend_share)
+                self._note(leaves, labels.trend(tables), trend_share)
 
     def _note(self, leaves: IntArray, evidence: FloatArray, share: float) -> None:
         self.evidence[leaves] = np.maximum(self.evidence[leaves], evidence + np.log(share))
@@ -127,9 +136,8 @@ class Ledger:
         evidence, tested = self.column_evidence(), np.flatnonzero(self._n_leaves_of)
         best_first = tested[np.argsort(-evidence[tested], kind="stable")]
         is_relevant = np.zeros(len(evidence), bool)
-        is_relevant[best_first[: count_discoveries(evidence[best_first], tuning.FALSE_ALARM)]] = (
-            True
-        )
+        n_relevant = count_discoveries(evidence[best_first], tuning.FALSE_ALARM)
+        is_relevant[best_first[:n_relevant]] = True
         return is_relevant
 
     def best_leaves(self) -> IntArray:
@@ -154,13 +162,20 @@ class Ledger:
     def teams(self) -> list[tuple[int, ...]]:
         """The sets of relevant leaves that proved themselves together, best first."""
         is_relevant = self.is_relevant()[self._columns]
-        proof = np.log(self.bins.n_leaves / tuning.FALSE_ALARM)
         found = (
             tuple(sorted((leaf, *self.partners[leaf])))
             for leaf in self.relevant_leaves().tolist()
-            if leaf in self.partners and self.evidence[leaf] > proof
+            if leaf in self.partners and self.evidence[leaf] > self._proof
         )
         return [team for team in dict.fromkeys(found) if is_relevant[list(team)].all()]
+
+    def best_contrasts(self) -> list[Contrast]:
+        """Those that proved themselves, best first, with no leaf in two."""
+        found: list[Contrast] = []
+        for contrast in sorted(self.contrasts.values(), key=lambda contrast: -contrast.evidence):
+            if all(set(contrast.pair).isdisjoint(other.pair) for other in found):
+                found.append(contrast)
+        return found
 
     def cells(self, team: tuple[int, ...], rows: IntArray) -> IntArray:
         """For each row, its cell among the thirds of a pair or the halves of a triple.
@@ -178,3 +193,19 @@ class Ledger:
             own = leaves[places]
             levels[places] = np.take_along_axis(parts[own], self.bins.codes(own, rows), axis=1)
         return levels
+
+
+def _joint_evidence(
+    teams: IntArray, codes: list[np.ndarray], parts: np.ndarray, labels: Labels
+) -> FloatArray:
+    cells = np.zeros(codes[0].shape, np.uint8)
+    for leaves, own in zip(teams.T, codes, strict=True):
+        cells = 3 * cells + np.take_along_axis(parts[leaves], own, axis=1)
+    n_cells = 3 ** teams.shape[1]
+    places = (np.arange(len(teams))[:, None] * n_cells + cells) * labels.count
+    tables = np.bincount(
+        (places + labels.codes).ravel(),
+        np.tile(labels.precisions, len(teams)),
+        len(teams) * n_cells * labels.count,
+    )
+    return labels.difference(tables.reshape(len(teams), 3, -1, labels.count))

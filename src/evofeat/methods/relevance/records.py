@@ -6,13 +6,13 @@ from evofeat.formula import Formula
 
 
 class Interaction(NamedTuple):
-    """Columns that say more about the label together than their separate effects add up to."""
+    """Columns that say more about the outcome together than their separate effects add up to."""
 
     columns: tuple[str, ...]
     formula: Formula
     """A formula of those columns whose value shows the joint effect."""
     gain: float
-    """The share of the label's variance that the joint effect explains."""
+    """The share of the outcome's variance that the joint effect explains."""
 
 
 class Group(NamedTuple):

@@ -5,55 +5,55 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.methods.base import FloatArray, IntArray, Problem
+from evofeat.methods.losses import Outcome
+from evofeat.methods.relevance.labels import Labels, precisions
 
 
 class Sample(NamedTuple):
-    """Rows in the table's order, with every class among them."""
+    """Rows in the table's order, with every label among them."""
 
     rows: IntArray
-    y: IntArray
-    precisions: FloatArray
-    """What each row is worth as evidence."""
+    outcome: Outcome
+    """Its weights are what each row is worth as evidence."""
     weights: FloatArray
     """What each row is worth to the user, adding up to 1."""
 
 
-def precisions(y: IntArray, weights: FloatArray) -> FloatArray:
-    """The weights, scaled to add up to each class's effective number of rows (after Kish).
-
-    Weighing a class more does not make a chance difference between the classes more certain.
-    """
-    shares = weights / np.bincount(y, weights)[y]
-    return shares / np.bincount(y, shares**2)[y]
-
-
-def draw_sample(problem: Problem, size: int) -> Sample:
-    """About ``size`` rows, shared evenly among the classes so that a rare one keeps all of its."""
-    y, weights = problem.y, problem.weights
-    rows = np.arange(len(y))
-    if len(y) > size:
-        counts = np.bincount(y)
-        ordered = np.sort(counts)
-        fair_shares = (size - np.cumsum(ordered) + ordered) / np.arange(len(counts), 0, -1)
-        quota = max(2, int(fair_shares.max()))
-        by_class = np.split(np.argsort(y, kind="stable"), np.cumsum(counts)[:-1])
-        kept = [problem.rng.choice(own, min(quota, len(own)), replace=False) for own in by_class]
-        rows = np.sort(np.concatenate(kept))
-    scale = np.bincount(y, weights) / np.bincount(y[rows], weights[rows]) / weights.sum()
-    y, weights = y[rows], weights[rows]
-    return Sample(rows, y, precisions(y, weights), weights * scale[y])
+def draw_sample(problem: Problem, labels: Labels, size: int) -> Sample:
+    rows = _draw_evenly(labels.codes, size, problem.rng)
+    codes, weights = labels.codes[rows], problem.weights[rows]
+    scale = np.bincount(labels.codes, problem.weights) / np.bincount(codes, weights)
+    weights = weights * scale[codes] / problem.weights.sum()
+    # Favouring a class only moves an intercept, but favouring a band would bend every curve.
+    worth = precisions(0 * codes if problem.outcome.is_numeric else codes, weights)
+    return Sample(rows, Outcome(problem.y[rows], worth, problem.loss), weights)
 
 
-def draw_unweighted(problem: Problem, size: int) -> IntArray:
+def draw_unweighted(problem: Problem, labels: Labels, size: int) -> IntArray:
     """Rows for a screen that counts every row alike: light rows are left to chance."""
-    sample = draw_sample(problem, size)
-    return sample.rows[problem.rng.random(len(sample.rows)) < 2 * sample.precisions]
+    rows = _draw_evenly(labels.codes, size, problem.rng)
+    worth = precisions(labels.codes[rows], problem.weights[rows])
+    return rows[problem.rng.random(len(rows)) < 2 * worth]
 
 
-def draw_share(y: IntArray, share: float, rng: np.random.Generator) -> IntArray:
-    """That share of each class's rows, rounded up."""
+def draw_share(codes: IntArray, share: float, rng: np.random.Generator) -> IntArray:
+    """That share of each label's rows, rounded up."""
     kept = [
-        rng.choice(own, int(np.ceil(share * len(own))), replace=False)
-        for own in (np.flatnonzero(y == label) for label in range(y.max() + 1))
+        rng.choice(own, int(np.ceil(share * len(own))), replace=False) for own in _by_label(codes)
     ]
     return np.sort(np.concatenate(kept))
+
+
+def _draw_evenly(codes: IntArray, size: int, rng: np.random.Generator) -> IntArray:
+    """About ``size`` rows, shared evenly among the labels so that a rare one keeps all of its."""
+    if len(codes) <= size:
+        return np.arange(len(codes))
+    counts = np.sort(np.bincount(codes))
+    fair_shares = (size - np.cumsum(counts) + counts) / np.arange(len(counts), 0, -1)
+    quota = max(2, int(fair_shares.max()))
+    kept = [rng.choice(own, min(quota, len(own)), replace=False) for own in _by_label(codes)]
+    return np.sort(np.concatenate(kept))
+
+
+def _by_label(codes: IntArray) -> list[IntArray]:
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

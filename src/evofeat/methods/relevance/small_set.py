@@ -4,11 +4,12 @@ import numpy as np
 
 from evofeat.methods.base import FloatArray, IntArray
 from evofeat.methods.relevance import tuning
-from evofeat.methods.relevance.bins import N_BINS, bin_values
+from evofeat.methods.relevance.bins import bin_values
 from evofeat.methods.relevance.curves import Curves, orthonormal
 from evofeat.methods.relevance.effects import Effects
-from evofeat.methods.relevance.evidence import chi_squared_evidence, trend_evidence
+from evofeat.methods.relevance.evidence import chi_squared_evidence
 from evofeat.methods.relevance.interactions import JointTerm
+from evofeat.methods.relevance.labels import Labels
 from evofeat.methods.relevance.ledger import Ledger
 from evofeat.methods.relevance.sampling import Sample
 from evofeat.methods.relevance.stand_ins import StandIns
@@ -26,12 +27,16 @@ def small_set(
     effects = Effects(ledger, sample)
     columns = best_first[: tuning.MAX_SMALL_SET_CANDIDATES].tolist()
     candidates = _candidates(ledger, sample, effects, terms, columns)
-    taken = _forward_selection(ledger, sample, effects.label, candidates)
+    taken = _forward_selection(ledger, sample, effects, candidates)
     ordered = [column for column in best_first.tolist() if column in taken] or columns[:1]
 
     stand_ins, kept = StandIns(ledger.problem, sample.rows), ordered[:1]
+    # One column of a contrast follows from the other, but what little is left is the signal.
+    contrasts = {contrast.formula for contrast in ledger.contrasts.values()}
+    names = {name for term in terms if term.formula in contrasts for name in term.formula.columns}
     for column in ledger.problem.control.in_time(ordered[1:]):
-        if not _is_needless(column, kept, stand_ins, sample):
+        is_in_contrast = ledger.problem.table.schema.names[column] in names
+        if is_in_contrast or not _is_needless(column, kept, stand_ins, sample):
             kept.append(column)
     return kept
 
@@ -52,9 +57,8 @@ def _candidates(
     candidates = [together(term.leaves, effects.of_term(term)) for term in terms]
     is_relevant = ledger.is_relevant()[table.leaf_columns]
     leaves = leaves[np.isin(table.leaf_columns[leaves], columns)]
-    for leaf in ledger.problem.control.in_time(
-        leaves[: 2 * tuning.MAX_SMALL_SET_CANDIDATES].tolist()
-    ):
+    leaves = leaves[: 2 * tuning.MAX_SMALL_SET_CANDIDATES]
+    for leaf in ledger.problem.control.in_time(leaves.tolist()):
         candidates.append((frozenset([int(table.leaf_columns[leaf])]), alone(leaf)))
         partners = ledger.partners.get(leaf, ())
         if partners and is_relevant[list(partners)].all():
@@ -63,7 +67,7 @@ def _candidates(
 
 
 def _forward_selection(
-    ledger: Ledger, sample: Sample, label: FloatArray, candidates: list[Candidate]
+    ledger: Ledger, sample: Sample, effects: Effects, candidates: list[Candidate]
 ) -> set[int]:
     """Least squares, taking at each step the candidate with the most evidence a new column."""
     taken: set[int] = set()
@@ -72,10 +76,10 @@ def _forward_selection(
     blocks = [orthonormal(vectors) for _, vectors in candidates]
     owners = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
     vectors = np.vstack(blocks, dtype=np.float32)
-    residuals = label.astype(np.float32)
-    n_free, n_labels = sample.precisions.sum() - 1, len(label) - 1
+    residuals = effects.outcome.astype(np.float32)
+    n_free, rank = sample.outcome.weights.sum() - 1, effects.outcome_rank
     # With more classes, each column explains less of the variance.
-    smallest_share = tuning.SMALLEST_ADDITION / np.sqrt(n_labels)
+    smallest_share = tuning.SMALLEST_ADDITION / np.sqrt(rank)
     for _ in ledger.problem.control.in_time(range(tuning.MAX_SMALL_SET_STEPS)):
         lengths = np.einsum("ij,ij->i", vectors, vectors)
         is_new = lengths > 1e-3
@@ -83,8 +87,8 @@ def _forward_selection(
         # A candidate's vectors may overlap by now, so only its best one counts.
         best = np.zeros(len(blocks))
         np.maximum.at(best, owners, gains)
-        statistic = best / max(float((residuals**2).sum()), 1e-6) * max(n_free, 0) * n_labels
-        evidence = chi_squared_evidence(statistic, n_labels) - np.log(len(blocks)) / 2
+        statistic = best / max(float((residuals**2).sum()), 1e-6) * max(n_free, 0) * rank
+        evidence = chi_squared_evidence(statistic, rank) - np.log(len(blocks)) / 2
         n_new = np.array([len(columns - taken) for columns, _ in candidates])
         worth = np.where(best >= smallest_share, evidence / np.maximum(n_new, 0.5), 0)
         if worth[chosen := int(worth.argmax())] < _ENOUGH_EVIDENCE:
@@ -98,7 +102,7 @@ def _forward_selection(
 
 
 def _is_needless(column: int, kept: list[int], stand_ins: StandIns, sample: Sample) -> bool:
-    """It follows from the kept columns, and what does not follow says nothing of the label."""
+    """It follows from the kept columns, and what does not follow says nothing of the outcome."""
     targets = stand_ins.standardised(column)
     if len(targets) > 1:
         return False
@@ -110,7 +114,6 @@ def _is_needless(column: int, kept: list[int], stand_ins: StandIns, sample: Samp
             return False
     if score > 1 - 1e-9:
         return True
-    n_classes = int(sample.y.max()) + 1
-    cells = bin_values(errors[None])[0].astype(np.intp) * n_classes + sample.y
-    table = np.bincount(cells, sample.precisions, N_BINS * n_classes).reshape(1, N_BINS, 1, -1)
-    return bool(trend_evidence(table)[0] < 2 * _ENOUGH_EVIDENCE)
+    labels = Labels.of(sample.outcome)
+    table = labels.tally(bin_values(errors[None])[0])
+    return bool(labels.trend(table)[0] < 2 * _ENOUGH_EVIDENCE)

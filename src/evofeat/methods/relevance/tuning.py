@@ -26,7 +26,8 @@ class AlarmShares(NamedTuple):
     triples: float = 0.1
     trend_given_model: float = 0.12
     thirds_given_model: float = 0.03
-    formulas: float = 0.05
+    formulas: float = 0.03
+    contrasts: float = 0.02
 
 
 SHARES = AlarmShares()
@@ -48,7 +49,7 @@ RESAMPLE_SHARE = 0.8
 CELLS_PER_BATCH = 1 << 20
 """Keeps each temporary array near 8 MB, and the time limit is heeded between batches."""
 MAX_GROUPS = 5000
-"""Strata times classes. Beyond it a test has too few rows in a cell to be worth its memory."""
+"""Strata times labels. Beyond it a test has too few rows in a cell to be worth its memory."""
 
 # The screens of pairs and triples
 
@@ -67,10 +68,26 @@ FEWEST_TESTS, MOST_TESTS, TESTED_CELLS = 20, 500, 20_000_000
 FEWEST_OFF_COMMONEST = 5
 """A leaf with fewer rows outside its commonest bin cannot pass a corrected test."""
 
+# Differences and ratios
+
+CLOSE = 0.7
+"""The correlation from which two columns share half their variance. Below it, a difference shows
+well enough in the columns themselves."""
+N_NEIGHBOURS = 8
+"""The dates of one record are all equally close, so the nearest alone may be the wrong one."""
+CLOSENESS_ROWS, MAX_CONTRAST_LEAVES = 256, 5000
+"""Enough rows to tell a correlation to about 0.03, and few enough to compare every two leaves."""
+
 # The additive model
 
-MODEL_RIDGE = 0.5
-"""Keeps the weights finite when the classes can be separated, and weighs less than a few rows."""
+MODEL_RIDGE = 0.25
+"""Keeps the weights finite when the classes can be separated, and weighs less than a few rows.
+Each of several scores gets twice this, since two of them share a difference between classes."""
+WILD_SHARE, FENCE = 0.005, 0.25
+"""A numeric outcome is clipped at the range of all but this share at each end, widened by this
+much of itself. For a normal outcome that is 3.9 deviations, so ordinary rows are untouched."""
+LEAST_NOISE = 1e-6
+"""Of a numeric outcome's variance. An exact fit must not make its rounding errors significant."""
 LEAF_WAVES, FORMULA_WAVES = 4, N_BINS - 1
 """Most columns act smoothly, while a formula is scored bin by bin and may act in any way."""
 CONFIDENCES = (0.6, 0.75, 0.9, 0.98)
@@ -84,6 +101,8 @@ MAX_MODEL_LEAVES, MAX_TERMS = 60, 24
 """The model is fitted again for each term, so these bound the time."""
 RUNS_PER_ROUND = 4
 """Enough to share among cores; more would search residuals that the first winner changes."""
+FREE_RUNS_FOR_ONE_SCORE = 2
+"""A free run often misses, and with several scores each gets one."""
 TRIES_PER_TEAM = 2
 """A team that gave a formula may hold a second effect. One that gave none is not tried again."""
 BIN_RIDGE = 1.0
@@ -124,10 +143,20 @@ N_DEGREES = 3
 """A slope, a bowl and an S: what the polynomials of twelve bins can show without chasing noise."""
 BOOSTING_RATES = (0.5, 0.25, 0.15, 0.5)
 """For each degree, then for a joint effect. Higher degrees fit noise more often, so take less."""
-MAX_OUTCOME_RANK, MAX_EFFECT_CLASSES = 24, 32
+MAX_OUTCOME_RANK, MAX_EFFECT_SCORES = 24, 32
 """With hundreds of classes, only the main directions among them are followed, to bound time."""
 TIE_BREAK = 1e-4
 """The most that evidence adds to a score: it orders the columns that have no credit."""
+
+# Keeping columns for prediction
+
+SPARE_COLUMNS, SPARE_SHARE = 5, 0.1
+"""The noise that may be expected among the doubtful columns kept: this many, plus this share of
+them. A few idle columns cost a learner far less than a weak one dropped, but dozens do not."""
+NEGLIGIBLE, DEVIATIONS_OF_DOUBT = 0.005, 2.0
+"""A column is shown not to help if its r², at the top of its 95% interval, is under this."""
+MAX_COMPANIONS = 200
+"""The best relevant leaves with which the doubtful ones are compared, to bound the time."""
 
 # Stand-ins and the small set
 
