@@ -15,11 +15,11 @@ def scores(document, metric="accuracy"):
     return {(row["model"], row["features"]): row["scores"][metric]["mean"] for row in rows}
 
 
-def test_it_says_what_it_read_then_prints_formulas_and_scores(evofeat, boxes):
+def test_it_says_what_it_read_then_prints_the_model_and_scores(evofeat, boxes):
     code, out, err = evofeat(f"{BOXES} --folds 2")
     assert code == 0
     assert err.startswith("Read 240 rows and 5 columns from boxes.csv")
-    parts = ["formula_0", "score =", "Majority class", "Decision tree", "Random forest"]
+    parts = ["A model of", "score =", "width", "Majority class", "Random forest"]
     assert [out.index(part) for part in parts] == sorted(out.index(part) for part in parts)
     assert "2-fold stratified cross-validation" in out
     assert "\x1b" not in out + err

@@ -22,7 +22,7 @@ def no_search(monkeypatch):
         ("construct sample:irsi", "iris"),
         ("construct boxes.csv", "--target"),
         ("construct boxes.csv --target sise", "'size'"),
-        ("construct boxes.csv --target noise", "continuous"),
+        ("construct boxes.csv --target noise --task classification", "continuous"),
         (f"{BOXES} --metric acuracy", "Did you mean 'accuracy'?"),
         (f"{BOXES} --functions add,sinh", "--functions must be"),
         (f"{BOXES} --max-size 9999", "--max-size must be"),

@@ -4,7 +4,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from evofeat.evaluation import baselines
-from evofeat.evaluation.labelled import labelled
+from evofeat.evaluation.labelled import Labelled
 from tests.tables import numeric_table
 
 
@@ -21,7 +21,7 @@ def test_ordinary_columns_are_left_alone_and_extreme_ones_scaled():
 def test_a_sample_of_a_tall_table_keeps_a_rare_class_and_is_noted():
     y = np.zeros(4 * baselines.MAX_TRAINING_ROWS, dtype=int)
     y[:3] = 1
-    train = labelled(y[:, None], y)
+    train = Labelled.of(y[:, None], y)
     assert np.bincount(baselines.training_sample(train, seed=0).y).tolist() == [
         baselines.MAX_TRAINING_ROWS,
         1,
@@ -33,14 +33,16 @@ def test_a_sample_of_a_tall_table_keeps_a_rare_class_and_is_noted():
 
 def test_the_forest_is_the_same_for_any_number_of_jobs():
     X, y = numeric_table(40)
-    one, two = (baselines.fit_baseline("forest", X, labelled(X, y), 0, n_jobs) for n_jobs in (1, 2))
+    one, two = (
+        baselines.fit_baseline("forest", X, Labelled.of(X, y), 0, n_jobs) for n_jobs in (1, 2)
+    )
     assert_array_equal(one.predict_proba(X), two.predict_proba(X))
     assert baselines.count_nodes(one) == sum(tree.tree_.node_count for tree in one[-1])
 
 
 def test_counts_are_spelt_out_as_rows_and_a_rare_class_survives_a_sample():
     def counts(weights):
-        train = labelled(np.eye(3), [0, 1, 2], sample_weight=weights, is_counted=True)
+        train = Labelled.of(np.eye(3), [0, 1, 2], sample_weight=weights, is_counted=True)
         return np.bincount(baselines.training_sample(train, seed=0).y).tolist()
 
     assert counts([3, 1, 5]) == [3, 1, 5]

@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 from evofeat import evaluate
 from evofeat.evaluation import baselines
 from evofeat.evaluation.comparison import Comparison
-from evofeat.evaluation.labelled import labelled
+from evofeat.evaluation.labelled import Labelled
 from evofeat.evaluation.splits import plan_folds, plan_holdout
 from tests.methods.toys import EveryOther, NearestMean, Product
 from tests.tables import messy_table, numeric_table
@@ -228,7 +228,7 @@ def test_a_stop_keeps_the_folds_that_finished():
                 stop.set()
             return super().fit(X, y)
 
-    plan = plan_folds(labelled(*numeric_table()), 5, None, 0)
+    plan = plan_folds(Labelled.of(*numeric_table()), 5, None, 0)
     comparison = Comparison(StopsInThirdFold(), plan, "accuracy")
     comparison.run(stop=stop)
     evaluation = comparison.result()
@@ -238,7 +238,7 @@ def test_a_stop_keeps_the_folds_that_finished():
 
 
 def test_a_deadline_in_the_past_gives_no_result():
-    comparison = Comparison(Product(), plan_folds(labelled(*numeric_table()), 5, None, 0), None)
+    comparison = Comparison(Product(), plan_folds(Labelled.of(*numeric_table()), 5, None, 0), None)
     comparison.run(deadline=time.monotonic())
     assert comparison.result() is None
 
@@ -246,7 +246,7 @@ def test_a_deadline_in_the_past_gives_no_result():
 def test_a_test_set_scores_the_model_that_was_fitted():
     X, y = numeric_table(600)
     fitted = NearestMean().fit(X[:300], y[:300])
-    plan = plan_holdout(labelled(X[:300], y[:300]), labelled(X[300:], y[300:]))
+    plan = plan_holdout(Labelled.of(X[:300], y[:300]), Labelled.of(X[300:], y[300:]))
     comparison = Comparison(NearestMean(), plan, "accuracy")
     comparison.run(fitted=fitted)
     evaluation = comparison.result()

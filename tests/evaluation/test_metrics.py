@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer
 
-from evofeat.evaluation.labelled import Labelled, labelled
+from evofeat.evaluation.labelled import Labelled
 from evofeat.evaluation.metrics import Predictions, choose_metrics
 from evofeat.methods.losses import LogLoss, SquaredError
 from tests.tables import numeric_table
@@ -17,7 +17,7 @@ def score(scoring, model, X, y, weights=None):
 
 
 def table(y):
-    return labelled(np.zeros((len(y), 1)), y)
+    return Labelled.of(np.zeros((len(y), 1)), y)
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.model_selection import KFold, ShuffleSplit, TimeSeriesSplit
 
-from evofeat.evaluation.labelled import labelled
+from evofeat.evaluation.labelled import Labelled
 from evofeat.evaluation.splits import plan_folds, plan_holdout
 
 
 def table(y):
-    return labelled(np.arange(len(y), dtype=float)[:, None], y)
+    return Labelled.of(np.arange(len(y), dtype=float)[:, None], y)
 
 
 @given(st.integers(2, 6), st.integers(0, 99), st.booleans())
@@ -77,7 +77,7 @@ def test_folds_that_leak_or_miss_the_table_are_refused(test_rows, groups, messag
 
 
 def test_an_arrow_table_is_split_like_a_frame():
-    data = labelled(pa.table({"x": [0, 1, 2, 3]}), [0, 1, 0, 1])
+    data = Labelled.of(pa.table({"x": [0, 1, 2, 3]}), [0, 1, 0, 1])
     (split,) = plan_folds(data, [([0, 1], [2, 3])], None, seed=0).splits
     assert split.test.load().X["x"].tolist() == [2, 3]
 
@@ -96,7 +96,7 @@ def test_copies_of_a_row_stay_in_one_fold(form):
     if form == "sparse":
         X = sparse.csr_array(X[["a", "c"]].assign(d=X.a.clip(0)).to_numpy())
     groups = np.arange(len(origins)) if form == "grouped" else None
-    plan = plan_folds(labelled(X, origins % 2), 5, groups)
+    plan = plan_folds(Labelled.of(X, origins % 2), 5, groups)
     for split in plan.splits:
         assert not set(origins[split.train.rows]) & set(origins[split.test.rows])
     assert "120 repeated rows" in plan.notes[0]
@@ -104,20 +104,20 @@ def test_copies_of_a_row_stay_in_one_fold(form):
 
 def test_rows_that_agree_by_chance_are_cases_of_their_own():
     X = np.random.default_rng(0).integers(0, 2, (400, 2))
-    whole = labelled(X, X[:, 0] ^ X[:, 1])
-    plan = plan_folds(whole, 5)
+    labelled = Labelled.of(X, X[:, 0] ^ X[:, 1])
+    plan = plan_folds(labelled, 5)
     assert [len(split.test.rows) for split in plan.splits] == [80] * 5
     assert "as chance would give" in plan.notes[0]
-    assert plan_holdout(whole, whole.take(np.arange(50))).notes == ()
+    assert plan_holdout(labelled, labelled.take(np.arange(50))).notes == ()
 
 
 def test_test_rows_that_were_trained_on_are_counted():
     X, origins = copies(n_copies=1)
-    whole = labelled(X, origins % 2)
-    plan = plan_holdout(whole.take(np.arange(40)), whole.take(np.arange(30, 60)))
+    labelled = Labelled.of(X, origins % 2)
+    plan = plan_holdout(labelled.take(np.arange(40)), labelled.take(np.arange(30, 60)))
     assert "Of the 30 test rows, 10 repeat a row that was trained on" in plan.notes[0]
     X, origins = copies()
-    assert plan_folds(labelled(X, origins % 2), KFold(5)).share_trained_on > 0.9
+    assert plan_folds(Labelled.of(X, origins % 2), KFold(5)).share_trained_on > 0.9
 
 
 @given(st.integers(2, 6), st.integers(0, 99))
@@ -159,7 +159,9 @@ def test_a_splitter_s_folds_are_named_for_what_they_are(cv, name):
 
 def test_counts_are_shared_among_the_folds():
     counts = np.array([500.0, 40, 0, 300])
-    plan = plan_folds(labelled(np.eye(4), [0, 1, 0, 1], sample_weight=counts, is_counted=True), 4)
+    plan = plan_folds(
+        Labelled.of(np.eye(4), [0, 1, 0, 1], sample_weight=counts, is_counted=True), 4
+    )
     assert (sum(split.test.counts for split in plan.splits) == counts).all()
     for split in plan.splits:
         assert (split.train.counts + split.test.counts == counts).all()

@@ -8,6 +8,10 @@ from evofeat.cli.scores import show_comparison, show_sizes
 from evofeat.cli.searching import open_engine
 from evofeat.cli.supervisor import Supervisor
 from evofeat.cli.terminal import Cell, Terminal, styled
+from evofeat.evaluation import Evaluation
+from evofeat.evaluation.labelled import Labelled
+from evofeat.evaluation.recurrence import recurrence, unsteady
+from evofeat.evaluation.wording import counted, format_score
 from evofeat.methods.model import model_of
 from evofeat.methods.printing import explanation
 
@@ -24,6 +28,7 @@ def run(args: argparse.Namespace, terminal: Terminal, supervisor: Supervisor) ->
     if fitting.evaluation and not args.json:
         show_sizes(terminal, fitting.evaluation)
         show_comparison(terminal, fitting.evaluation)
+        _warn_if_unsteady(terminal, fitting.estimator, fitting.evaluation, fitting.labelled)
     fitting.write_report()
     if args.json:
         terminal.json(fitting.as_json(_model_as_json(fitting.estimator)))
@@ -36,45 +41,70 @@ def _show_model(terminal: Terminal, fitting: Fitting) -> None:
         terminal.heading("No formula was found.")
         terminal.line(fitting.why_nothing_was_found())
         return
-    terminal.heading("Formulas", f"fitted on all {len(fitting.dataset.X):,} rows")
-    title, remarks = _remarks(estimator)
-    rows: list[list[Cell]] = [
-        [name, remark, styled(str(term.formula), "cyan")]
-        for name, remark, term in zip(model.term_names, remarks, model.terms, strict=True)
-    ]
-    terminal.table(["Name", title, "Formula"], rows, "lrw")
+    fitted_on = f"fitted on all {fitting.labelled.n_rows:,} rows"
+    if model.head:
+        terminal.heading(f"A model of {counted(len(model.terms), 'term')}", fitted_on)
+    else:
+        terminal.heading("Formulas", fitted_on)
+        title, remarks = _remarks(estimator)
+        rows: list[list[Cell]] = [
+            [name, remark, styled(str(term.formula), "cyan")]
+            for name, remark, term in zip(model.term_names, remarks, model.terms, strict=True)
+        ]
+        terminal.table(["Name", title, "Formula"], rows, "lrw")
+    effects = {f"  {effect.name}" for effect in model.effects}
     for paragraph in filter(None, explanation(model)):
         terminal.line()
         for line in paragraph:
-            terminal.line(line, indent=2)
+            # Not wrapped here, so that the columns of a term's line stay whole.
+            terminal.preformatted(styled(f"  {line}", "cyan" if line in effects else ""))
+
+
+def _warn_if_unsteady(
+    terminal: Terminal, estimator: Any, evaluation: Evaluation, labelled: Labelled
+) -> None:
+    folds = evaluation.estimators
+    if warning := unsteady(estimator, recurrence(estimator, folds, labelled.X), len(folds)):
+        terminal.line(styled(warning, "yellow"))
 
 
 def _remarks(estimator: Any) -> tuple[str, list[str]]:
     """What each formula contributed, or else the classes that it was built for."""
     if hasattr(estimator, "contributions_"):
-        return "Contribution", [f"{each:.3f}" for each in estimator.contributions_]
+        return "Contribution", [format_score(each) for each in estimator.contributions_]
     return "For class", [", ".join(map(str, each.classes)) for each in estimator.intervals_]
 
 
 def _model_as_json(estimator: Any) -> dict[str, Any]:
     model = model_of(estimator)
-    contributions = getattr(estimator, "contributions_", [None] * len(model.terms))
+    unknown = [None] * len(model.terms)
+    contributions = getattr(estimator, "contributions_", unknown)
+    supports = model.training.supports if model.training else unknown
+    about = {term: effect.name for effect in model.effects for term in effect.terms}
     formulas = [
         {
-            "name": name,
+            "name": model.term_names[position],
             "formula": str(term.formula),
+            "quantity": about[position],
             "size": term.formula.size,
             "columns": term.formula.columns,
             "clip": [term.low, term.high],
-            "contribution": contribution,
+            "contribution": contributions[position],
+            "support": supports[position],
         }
-        for name, term, contribution in zip(
-            model.term_names, model.terms, contributions, strict=True
-        )
+        for position, term in enumerate(model.terms)
     ]
-    classifier = model.head and {
-        "classes": model.classes,
-        "weights": model.head.weights,
-        "intercepts": model.head.intercepts,
+    found = {
+        "formulas": formulas,
+        "quantities": getattr(estimator, "quantities_", []),
+        "classifier": None,
+        "regressor": None,
     }
-    return {"formulas": formulas, "classifier": classifier}
+    if head := model.head:
+        linear = {"weights": head.weights, "intercepts": head.intercepts}
+        if model.classes is None:
+            found["regressor"] = {"loss": head.loss.name, "link": head.loss.link, **linear}
+        else:
+            threshold = estimator.threshold
+            found["classifier"] = {"classes": model.classes, "threshold": threshold, **linear}
+    return found

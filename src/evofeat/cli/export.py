@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import evofeat
 from evofeat.atomic import check_writable, write_text
@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a model saved with -o")
-    add("--to", required=True, choices=["python", "sql", "latex"], help="the language")
+    add(
+        "--to",
+        required=True,
+        choices=["python", "sql", "latex", "terms"],
+        help="the language; terms is a list to edit and give to construct --formulas",
+    )
     add(
         "--dialect",
         choices=["postgresql", "duckdb", "sqlite"],
@@ -40,9 +45,18 @@ def run(args: argparse.Namespace, terminal: Terminal) -> None:
         raise ValueError(f"--{next(iter(options))} is only for --to sql.")
     if args.output is not None:
         check_writable(args.output, inputs=[args.model])
-    source = evofeat.export(evofeat.load(args.model), args.to, **options)
+    source = _source(evofeat.load(args.model), args.to, options)
     if args.output is None:
         terminal.source(source)
     else:
         write_text(args.output, source)
         terminal.note(f"Wrote {args.output}")
+
+
+def _source(estimator: Any, to: str, options: dict[str, Any]) -> str:
+    from evofeat.cli.formula_lists import write_formulas
+    from evofeat.methods.model import model_of
+
+    if to == "terms":
+        return write_formulas(model_of(estimator))
+    return evofeat.export(estimator, to, **options)

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 
 import evofeat
 from evofeat.atomic import check_writable, write_text
 from evofeat.cli import reading
 from evofeat.cli.exits import Unfinished
 from evofeat.cli.formula_lists import files_among
-from evofeat.cli.methods import check_flags, make_estimator
+from evofeat.cli.methods import check_flags, make_estimator, other_task, positive_label
 from evofeat.cli.scores import evaluation_as_json
 from evofeat.cli.searching import Engine, column_options, n_jobs
 from evofeat.cli.supervisor import Supervisor
@@ -28,6 +29,7 @@ from evofeat.evaluation import Evaluation
 from evofeat.evaluation.comparison import Comparison, fit_to
 from evofeat.evaluation.labelled import labelled_for
 from evofeat.evaluation.metrics import choose_metrics
+from evofeat.evaluation.mirroring import mirrored
 from evofeat.evaluation.splits import plan_folds, plan_holdout
 from evofeat.methods.model import remember_reading
 from evofeat.table import Table
@@ -62,13 +64,15 @@ class Fitting:
         _check_paths(args)
         self._supervisor.load("Starting", self._load_code)
         self.dataset = dataset = step("Reading", lambda: reading.read_data(args))
-        for line in dataset.notes:
+        for line in (*dataset.notes, *other_task(args, dataset)):
             self._terminal.note(line)
         self.estimator = make_estimator(args, dataset)
         self.estimator.set_params(**column_options(dataset), n_jobs=n_jobs(args))
-        self._labelled = labelled_for(
-            self.estimator, dataset.X, dataset.y, getattr(dataset, "weights", None)
-        )
+        self.labelled = labelled_for(self.estimator, dataset.X, dataset.y, dataset.weights)
+        if args.positive is not None:
+            self.labelled = replace(self.labelled, positive=positive_label(args.positive, dataset))
+        if self._is_mirrored:
+            self.estimator = mirrored(self.estimator)
         self._comparison = step("Reading", self._plan_comparison, grace=math.inf)
 
     def fit(self, engine: Engine) -> None:
@@ -87,6 +91,8 @@ class Fitting:
         self.estimator.set_params(n_jobs=None)
         if self._shorten_to is not None:
             self.estimator = self.estimator.shortened(self._shorten_to)
+        if self._is_mirrored:
+            self.estimator = mirrored(self.estimator)
         if self._supervisor.interrupted:
             unsaved = ", and was not saved" if self._args.output else ""
             self._warn(f"The search was interrupted. This is the best found so far{unsaved}.")
@@ -142,8 +148,8 @@ class Fitting:
 
         fit = Provenance(
             self.estimator,
-            self._labelled.X,
-            self._labelled.y,
+            self.labelled.X,
+            self.labelled.y,
             self.evaluation,
             source=args.data if args.data.startswith("sample:") else Path(args.data).name,
             target=self.dataset.summary["target"],
@@ -172,7 +178,7 @@ class Fitting:
         return {
             "command": self._args.command,
             "method": self._args.method,
-            "task": getattr(self.dataset, "task", "classification"),
+            "task": self.dataset.task,
             "seed": self._args.seed,
             "data": self.dataset.summary,
             **found,
@@ -180,6 +186,13 @@ class Fitting:
             "warnings": self.warnings,
             "stopped": self._supervisor.why_stopped(self._was_hurried),
         }
+
+    @property
+    def _is_mirrored(self) -> bool:
+        """Whether the score is to speak of the class that a fit puts first."""
+        positive = self.labelled.positive
+        is_first = positive is not None and positive == self.dataset.summary["classes"][0]["label"]
+        return is_first and is_classifier(self.estimator)
 
     def _load_code(self) -> None:
         """Import now what the end of the command needs, when there may be no time left."""
@@ -190,25 +203,22 @@ class Fitting:
         check_flags(self._args)
 
     def _plan_comparison(self) -> Comparison | None:
-        args, dataset, whole = self._args, self.dataset, self._labelled
+        args, dataset, labelled = self._args, self.dataset, self.labelled
         table = Table(dataset.X, dataset.schema)
         if args.test is not None:
             test = reading.read_test(args, dataset)
             for line in test.notes:
                 if line not in dataset.notes:
                     self._terminal.note(line)
-            weights = (
-                None
-                if getattr(test, "weights", None) is None
-                else np.asarray(getattr(test, "weights", None), dtype=float)
+            weights = None if test.weights is None else test.weights.to_numpy(float)
+            plan = plan_holdout(
+                labelled, replace(labelled, X=test.X, y=np.asarray(test.y), weights=weights), table
             )
-            held_out = replace(whole, X=test.X, y=np.asarray(test.y), weights=weights)
-            plan = plan_holdout(whole, held_out, table)
         elif args.folds:
-            groups, times = dataset.groups, getattr(dataset, "times", None)
-            plan = plan_folds(whole, args.folds, groups, args.seed, time=times, table=table)
+            groups, times = dataset.groups, dataset.times
+            plan = plan_folds(labelled, args.folds, groups, args.seed, time=times, table=table)
         else:
-            choose_metrics(args.metric, whole)  # A slip is refused even if it does no harm.
+            choose_metrics(args.metric, labelled)  # A slip is refused even if it does no harm.
             return None
         return Comparison(self.estimator, plan, args.metric, self._shorten_to)
 
@@ -222,7 +232,7 @@ class Fitting:
 
     def _fit_within(self, seconds: float) -> None:
         with supervised(deadline=time.monotonic() + seconds):
-            fit_to(self.estimator, self._labelled)
+            fit_to(self.estimator, self.labelled)
 
     def _warn(self, text: str) -> None:
         self.warnings.append(text)

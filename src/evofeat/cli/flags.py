@@ -30,10 +30,6 @@ _TERMS: dict[str, dict[str, Any]] = {
         **_choice("linear", "tree", "boosting"),
         "help": "add columns for this learner: linear, tree or boosting; implies --method augment",
     },
-    "pos_label": {
-        "metavar": "LABEL",
-        "help": "of two classes, the one that the score, the threshold and directions refer to",
-    },
     "threshold": {
         "metavar": "P",
         "type": values.probability,
@@ -100,7 +96,6 @@ _GROUPS = {
 }
 _OTHER_SPELLINGS = {
     "n_features_to_select": ["-k"],
-    "pos_label": ["--positive"],
     "monotonic_cst": ["--monotonic"],
 }
 PARAMETERS = {

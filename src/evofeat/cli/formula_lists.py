@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from evofeat.formula import Formula
+from evofeat.methods.model import Model
 from evofeat.reading.dataset import Dataset
 
 
@@ -22,6 +23,16 @@ def read_formulas(entries: Sequence[str], flag: str, dataset: Dataset) -> list[s
             raise ValueError(f"{place}: {error}{no_file}") from None
         texts.append(text)
     return texts
+
+
+def write_formulas(model: Model) -> str:
+    """The terms as `read_formulas` takes them, under the names of their effects."""
+    if not model.terms:
+        raise ValueError("This model has no terms to list.")
+    lines = ["# To fit these again: evofeat construct ... --formulas FILE --no-search"]
+    for effect in model.effects:
+        lines += ["", f"# {effect.name}", *(str(model.terms[n].formula) for n in effect.terms)]
+    return "\n".join(lines) + "\n"
 
 
 def files_among(entries: Sequence[str]) -> list[str]:

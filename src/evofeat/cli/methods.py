@@ -47,11 +47,8 @@ def check_flags(args: argparse.Namespace) -> None:
     """Refuse, before the table is read, a flag that the method has no use for."""
     from sklearn.utils.validation import has_fit_parameter
 
-    estimators = [
-        getattr(evofeat, name)()
-        for name in METHODS[args.command][args.method][1:]
-        if name in evofeat.__all__
-    ]
+    names = filter(None, METHODS[args.command][args.method][1:])
+    estimators = [getattr(evofeat, name)() for name in names]
     taken = {name for estimator in estimators for name in estimator.get_params()}
     for name in given_parameters(args).keys() - taken:
         usable = [flag(other) for other in PARAMETERS[args.command] if other in taken]
@@ -67,20 +64,16 @@ def check_flags(args: argparse.Namespace) -> None:
 def make_estimator(args: argparse.Namespace, dataset: Dataset) -> Any:
     """The estimator that `--method` names for this target, with the flags' parameters."""
     method = METHODS[args.command][args.method]
-    name = (
-        method.for_numbers
-        if getattr(dataset, "task", "classification") == "regression"
-        else method.for_classes
-    )
+    name = method.for_numbers if dataset.task == "regression" else method.for_classes
     if name is None:
         raise ValueError(
             f"--method {args.method} is a published method for classes, but the target is taken "
             "as numbers. Use --method formulas, or --task classification."
         )
     estimator, given = getattr(evofeat, name)(), given_parameters(args)
-    _check_task(given, estimator.get_params(), getattr(dataset, "task", "classification"))
+    _check_task(given, estimator.get_params(), dataset.task)
     if "task" in estimator.get_params():
-        given["task"] = getattr(dataset, "task", "classification")
+        given["task"] = dataset.task
     return estimator.set_params(**given | _about_the_table(given, dataset), random_state=args.seed)
 
 
@@ -95,7 +88,7 @@ def _check_task(given: Collection[str], taken: Collection[str], task: str) -> No
 
 
 def _about_the_table(given: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """The parameters that name columns or classes, with those as the table has them."""
+    """The parameters that name columns, with those as the table has them."""
     from evofeat.cli.formula_lists import read_formulas
 
     found: dict[str, Any] = {}
@@ -103,12 +96,29 @@ def _about_the_table(given: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
         found[name] = read_formulas(given[name], flag(name), dataset)
     for name in given.keys() & {"units", "monotonic_cst"}:
         found[name] = {dataset.find(column, flag(name)): value for column, value in given[name]}
-    if "pos_label" in given:
-        found["pos_label"] = _label(given["pos_label"], dataset)
     return found
 
 
-def _label(text: str, dataset: Dataset) -> Any:
+def other_task(args: argparse.Namespace, dataset: Dataset) -> list[str]:
+    """How to take the target in the other way, if its values leave that open."""
+    from evofeat.methods.labels import encode_labels
+
+    assert dataset.y is not None
+    if args.task != "auto" or dataset.y.dtype.kind not in "iuf":
+        return []
+    if dataset.task == "classification":
+        is_open = dataset.y.nunique() > 2 and METHODS[args.command][args.method].for_numbers
+        return ["--task regression takes the target as a number."] if is_open else []
+    try:
+        classes, _ = encode_labels(dataset.y, len(dataset.y))
+    except ValueError:
+        return []
+    return [f"--task classification takes the target as {len(classes):,} classes."]
+
+
+def positive_label(text: str, dataset: Dataset) -> Any:
+    """The class that `--positive` names."""
+    _check_task(["positive"], ["positive"] * (dataset.task == "classification"), dataset.task)
     labels = {str(each["label"]): each["label"] for each in dataset.summary["classes"]}
     if len(labels) != 2:
         raise ValueError(f"--positive is for two classes, and the target has {len(labels):,}.")

@@ -22,7 +22,7 @@ _COMMANDS = {
     "select": ("DATA --target COLUMN", "find the columns that matter, alone or together"),
     "redundancy": ("DATA", "find the columns that are functions of the others"),
     "apply": ("MODEL DATA -o FILE", "run a saved model on a table"),
-    "export": ("MODEL --to python|sql|latex", "write a saved model as source code"),
+    "export": ("MODEL --to LANGUAGE", "write a saved model as source code, or list its terms"),
 }
 
 _EXAMPLES = {
@@ -34,13 +34,16 @@ _EXAMPLES = {
     "construct": [
         "construct sample:breast-cancer",
         "construct loans.csv --target repaid --max-formulas 3 -o model.json",
-        "construct loans.csv --target repaid --formulas 'amount / price' --monotonic-cst income=up",
+        "construct loans.csv --target repaid --formulas 'amount / price' --monotonic income=up",
         "construct sales.csv --target price --method augment --for-model boosting",
     ],
     "select": ["select sample:wine", "select genes.csv --target sick --group patient -k 20"],
     "redundancy": ["redundancy sample:breast-cancer", "redundancy sales.csv --column total"],
     "apply": ["apply model.json new.csv -o scored.csv"],
-    "export": ["export model.json --to sql --dialect sqlite --table loans"],
+    "export": [
+        "export model.json --to sql --dialect sqlite --table loans",
+        "export model.json --to terms -o terms.txt",
+    ],
 }
 
 
@@ -82,6 +85,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
             command.error("--{} takes the place of --{}. Give only one of them.".format(*pair))
     if getattr(args, "weights_are_counts", None) and args.weight is None:
         command.error("--weights-are-counts needs the column of counts: --weight COLUMN.")
+    if getattr(args, "search", None) is False and not args.formulas:
+        command.error("--no-search only fits the weights of --formulas. Give some.")
     if getattr(args, "method", "") is None:
         args.method = "augment" if getattr(args, "for_model", None) else "formulas"
     if getattr(args, "folds", 0) is None:
@@ -158,6 +163,12 @@ def _add_fit_arguments(parser: argparse.ArgumentParser, command: str) -> None:
         "by default its values decide",
     )
     add("--weight", metavar="COLUMN", help="weigh the rows by this column, in fits and scores")
+    add(
+        "--positive",
+        metavar="LABEL",
+        help="of two classes, the one that the score, the threshold, directions and F1 are about "
+        "(default: the last in sorted order)",
+    )
     add("-o", "--output", metavar="FILE", help="save the model as JSON, for apply and export")
     add("--report", metavar="FILE", help="write a self-contained HTML page about the result")
     if command == "construct":

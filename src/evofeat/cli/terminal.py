@@ -95,6 +95,9 @@ class Terminal:
         """A line of results, wrapped at spaces on a terminal."""
         _prose(self.out, _as_text(*parts), indent)
 
+    def preformatted(self, line: Text) -> None:
+        self.out.print(line, soft_wrap=True)
+
     def heading(self, title: str, remark: str = "") -> None:
         self.out.print()
         if len(title) + len(remark) + 2 <= self.width:

@@ -20,6 +20,7 @@ from evofeat.evaluation.contenders import Lineup, kind_of
 from evofeat.evaluation.fold import FoldResult, FoldScorer, Scoring, table_for
 from evofeat.evaluation.labelled import Labelled, labelled_for
 from evofeat.evaluation.metrics import choose_metrics
+from evofeat.evaluation.mirroring import as_fitted
 from evofeat.evaluation.results import Evaluation
 from evofeat.evaluation.splits import Plan, plan_folds
 from evofeat.evaluation.summary import summarise
@@ -71,9 +72,9 @@ def evaluate(
         "classification" or "regression", where the estimator leaves it open.
     """
     kind_of(estimator)
-    whole = labelled_for(estimator, X, y, sample_weight, task)
-    table = table_for(estimator, whole.X)
-    plan = plan_folds(whole, cv, groups, seed_of(estimator), time=time, table=table)
+    labelled = labelled_for(estimator, X, y, sample_weight, task)
+    table = table_for(estimator, labelled.X)
+    plan = plan_folds(labelled, cv, groups, seed_of(estimator), time=time, table=table)
     comparison = Comparison(estimator, plan, scoring)
     comparison.run()
     evaluation = comparison.result()
@@ -109,13 +110,14 @@ class Comparison:
         self, estimator: Any, plan: Plan, scoring: Any, shorten_to: int | None = None
     ) -> None:
         """With `shorten_to`, each fold's model is cut to that many terms before it is scored."""
-        self._estimator, self._plan, self._shorten_to = clone(estimator), plan, shorten_to
+        self._estimator = clone(as_fitted(estimator))
+        self._plan, self._shorten_to = plan, shorten_to
         if isinstance(estimator, BaseSearch) and hasattr(estimator, "task"):
             # Left to itself, a fold could read its fewer rows in the other way.
-            task = "regression" if plan.whole.is_numeric else "classification"
+            task = "regression" if plan.labelled.is_numeric else "classification"
             self._estimator.set_params(task=task)
-        self._lineup = Lineup.of(estimator, plan.whole.loss)
-        self._metrics = choose_metrics(scoring, plan.whole)
+        self._lineup = Lineup.of(estimator, plan.labelled.loss)
+        self._metrics = choose_metrics(scoring, plan.labelled)
         self._finished: dict[int, FoldResult] = {}
         self._hurried: set[int] = set()
         self._scoring_seconds: list[float] = []
@@ -155,7 +157,9 @@ class Comparison:
                 self._checkpoint()
                 split = self._plan.splits[number]
                 train = split.train.load()
-                estimator = fitted or self._fit(number, train, n_jobs_each, longest_search)
+                estimator = as_fitted(fitted) or self._fit(
+                    number, train, n_jobs_each, longest_search
+                )
                 self._finished[number] = self._score(
                     estimator, train, split.test.load(), n_jobs_each
                 )

@@ -92,7 +92,7 @@ class FoldScorer:
             self.n_training_rows,
             self.test.n_rows,
             curve=self._curve() if lineup.kind == "selector" else {},
-            shortened=self._shortened() if hasattr(self.estimator, "shortened") else {},
+            shortened=self._shortened() if getattr(self.estimator, "path_", None) else {},
             held_out=self._held_out() if lineup.predicts else None,
         )
 

@@ -27,25 +27,27 @@ class Folds(NamedTuple):
     notes: Iterable[str] = ()
 
 
-def shuffled(whole: Labelled, n_folds: int, copies: np.ndarray | None, seed: int | None) -> Folds:
+def shuffled(
+    labelled: Labelled, n_folds: int, copies: np.ndarray | None, seed: int | None
+) -> Folds:
     """Rows that have the same code in ``copies`` go where the first of them goes."""
-    copies = np.arange(len(whole.y)) if copies is None else copies
+    copies = np.arange(len(labelled.y)) if copies is None else copies
     firsts = np.unique(copies, return_index=True)[1]
-    strata = whole.strata[firsts]
-    n_folds, notes = _feasible(whole, n_folds, strata, len(firsts), "different rows")
-    splitter = (KFold if whole.is_numeric else StratifiedKFold)(
+    strata = labelled.strata[firsts]
+    n_folds, notes = _feasible(labelled, n_folds, strata, len(firsts), "different rows")
+    splitter = (KFold if labelled.is_numeric else StratifiedKFold)(
         n_folds, shuffle=True, random_state=seed
     )
     is_tested = (np.isin(copies, test) for _, test in _quietly(splitter.split(strata, strata)))
     pairs = [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in is_tested]
-    manner = "shuffled" if whole.is_numeric else "stratified"
+    manner = "shuffled" if labelled.is_numeric else "stratified"
     return Folds(pairs, f"{n_folds}-fold {manner} cross-validation", notes)
 
 
-def grouped(whole: Labelled, n_folds: int, groups: np.ndarray, seed: int | None) -> Folds:
-    strata = whole.strata
-    n_folds, notes = _feasible(whole, n_folds, strata, int(groups.max()) + 1, "groups")
-    splitter = (GroupKFold if whole.is_numeric else StratifiedGroupKFold)(
+def grouped(labelled: Labelled, n_folds: int, groups: np.ndarray, seed: int | None) -> Folds:
+    strata = labelled.strata
+    n_folds, notes = _feasible(labelled, n_folds, strata, int(groups.max()) + 1, "groups")
+    splitter = (GroupKFold if labelled.is_numeric else StratifiedGroupKFold)(
         n_folds, shuffle=True, random_state=seed
     )
     # With few, uneven groups, stratifying can leave a fold without any.
@@ -75,11 +77,11 @@ def in_time_order(time: Any, n_rows: int, n_folds: int) -> Folds:
     return Folds(pairs, _forward(n_made, "time"), notes)
 
 
-def given(whole: Labelled, cv: Any, groups: np.ndarray | None) -> Folds:
+def given(labelled: Labelled, cv: Any, groups: np.ndarray | None) -> Folds:
     """A splitter's folds, or a list of them, named by what they do."""
-    splitter = check_cv(cv, whole.y, classifier=not whole.is_numeric)
-    everything, pairs = np.arange(len(whole.y)), []
-    for number, parts in enumerate(splitter.split(whole.X, whole.y, groups), start=1):
+    splitter = check_cv(cv, labelled.y, classifier=not labelled.is_numeric)
+    everything, pairs = np.arange(len(labelled.y)), []
+    for number, parts in enumerate(splitter.split(labelled.X, labelled.y, groups), start=1):
         try:
             train, test = (everything[np.asarray(rows) if len(rows) else []] for rows in parts)
         except IndexError:
@@ -128,10 +130,10 @@ def _moments(time: Any, n_rows: int) -> np.ndarray:
 
 
 def _feasible(
-    whole: Labelled, n_folds: int, strata: np.ndarray, n_units: int, units: str
+    labelled: Labelled, n_folds: int, strata: np.ndarray, n_units: int, units: str
 ) -> tuple[int, list[str]]:
     """As many of the folds as the classes and ``n_units`` that cannot be split allow."""
-    counts = np.bincount(strata, minlength=whole.strata.max() + 1)
+    counts = np.bincount(strata, minlength=labelled.strata.max() + 1)
     if n_units < 2 or counts.max() < 2:
         lacking = f"two {units}" if n_units < 2 else "a class with two rows"
         raise ValueError(f"Cross-validation needs at least {lacking}. Add rows, or skip it.")
@@ -144,7 +146,7 @@ def _feasible(
     if (counts < n_folds).any():
         notes.append(
             "Some classes have fewer rows than there are folds "
-            f"({listed(np.unique(whole.y)[counts < n_folds].tolist())}), "
+            f"({listed(np.unique(labelled.y)[counts < n_folds].tolist())}), "
             "so they are missing from some folds and the scores say little about them."
         )
     return n_folds, notes

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 
+from evofeat.evaluation.mirroring import is_mirrored
 from evofeat.methods.base import BaseSearch
 from evofeat.methods.labels import encode_labels, encode_numbers, row_weights, task_of
 from evofeat.methods.losses import NUMERIC_LOSSES, FloatArray, LogLoss, Loss, SquaredError
@@ -26,6 +27,31 @@ class Labelled:
     weights: FloatArray | None = None
     is_counted: bool = False
     """Whether a weight of 3 stands for three rows."""
+    positive: Any = None
+    """Of two classes, the one that a metric such as F1 is about; None for the second."""
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        loss: Loss | None = None,
+        sample_weight: Any = None,
+        is_counted: bool = False,
+    ) -> "Labelled":
+        """Check the outcome and the weights as an estimator would. No ``loss`` means classes."""
+        n_rows = open_container(X).n_rows
+        if loss is None:
+            classes, codes = encode_labels(y, n_rows)
+            y, loss = classes[codes], LogLoss(len(classes))
+        else:
+            y = encode_numbers(y, n_rows)
+            classes, codes = np.empty(0), y
+        weights = None
+        if sample_weight is not None:
+            row_weights(sample_weight, None, classes, codes)  # Only to check: counts keep scale.
+            weights = np.full(n_rows, np.asarray(sample_weight, dtype=float))
+        return cls(pickable(X), y, loss, weights, is_counted and weights is not None)
 
     @property
     def is_numeric(self) -> bool:
@@ -55,28 +81,6 @@ class Labelled:
         return anew if weights is None or weights.all() else anew.take(np.flatnonzero(weights))
 
 
-def labelled(
-    X: Any,
-    y: Any,
-    loss: Loss | None = None,
-    sample_weight: Any = None,
-    is_counted: bool = False,
-) -> Labelled:
-    """Check the outcome and the weights as an estimator would. No ``loss`` means classes."""
-    n_rows = open_container(X).n_rows
-    if loss is None:
-        classes, codes = encode_labels(y, n_rows)
-        y, loss = classes[codes], LogLoss(len(classes))
-    else:
-        y = encode_numbers(y, n_rows)
-        classes, codes = np.empty(0), y
-    weights = None
-    if sample_weight is not None:
-        row_weights(sample_weight, None, classes, codes)  # For its checks: counts keep their scale.
-        weights = np.full(n_rows, np.asarray(sample_weight, dtype=float))
-    return Labelled(pickable(X), y, loss, weights, is_counted and weights is not None)
-
-
 def labelled_for(
     estimator: Any, X: Any, y: Any, sample_weight: Any = None, task: str = "auto"
 ) -> Labelled:
@@ -84,7 +88,9 @@ def labelled_for(
     loss = None
     if _task(estimator, y, task) == "regression":
         loss = NUMERIC_LOSSES.get(str(getattr(estimator, "loss", None)), SquaredError())
-    return labelled(X, y, loss, sample_weight, getattr(estimator, "weights_are_counts", False))
+    is_counted = getattr(estimator, "weights_are_counts", False)
+    labelled = Labelled.of(X, y, loss, sample_weight, is_counted)
+    return replace(labelled, positive=estimator.classes_[1]) if is_mirrored(estimator) else labelled
 
 
 def _task(estimator: Any, y: Any, asked: str) -> str:

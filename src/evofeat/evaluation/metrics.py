@@ -77,8 +77,10 @@ def _neg_log_loss(found: Predictions) -> float:
 
 
 def _f1(found: Predictions) -> float:
-    """Of the second of two classes, whatever it is called; otherwise the mean over the classes."""
-    scored = found.classes[1:] if len(found.classes) == 2 else found.present
+    """Of the positive one of two classes; otherwise the mean over the classes."""
+    scored = found.present
+    if len(found.classes) == 2:
+        scored = [found.classes[1] if found.test.positive is None else found.test.positive]
     options = {"zero_division": 0, "sample_weight": found.weights}
     each = [sk.f1_score(found.y == c, found.predicted == c, **options) for c in scored]
     return float(np.mean(each))
@@ -117,27 +119,27 @@ _ADVICE = {
 }
 
 
-def choose_metrics(scoring: Any, whole: Labelled) -> dict[str, Metric]:
+def choose_metrics(scoring: Any, labelled: Labelled) -> dict[str, Metric]:
     """The metric asked for, then balanced accuracy if the classes are uneven."""
-    default = "r2" if whole.is_numeric else "accuracy"
-    name, metric = _look_up(default if scoring is None else scoring, whole)
-    if whole.is_numeric and name in _FOR_CLASSES and isinstance(scoring, str):
+    default = "r2" if labelled.is_numeric else "accuracy"
+    name, metric = _look_up(default if scoring is None else scoring, labelled)
+    if labelled.is_numeric and name in _FOR_CLASSES and isinstance(scoring, str):
         raise ValueError(
             f"The metric {name!r} is for classes, but the target is taken as numbers. "
             f"Use {_ADVICE[True]}, or take the target as classes."
         )
     if isinstance(scoring, str) and name not in _FOR_CLASSES:
-        _check_suits(name, metric, whole)
+        _check_suits(name, metric, labelled)
     chosen = {name: metric}
-    counts = np.bincount(whole.strata, whole.weights)
+    counts = np.bincount(labelled.strata, labelled.weights)
     if counts.max() >= UNEVEN_RATIO * counts.min():
         chosen.setdefault("balanced_accuracy", _balanced_accuracy)
     return chosen
 
 
-def _look_up(scoring: Any, whole: Labelled) -> tuple[str, Metric]:
+def _look_up(scoring: Any, labelled: Labelled) -> tuple[str, Metric]:
     if callable(scoring):
-        if whole.weights is not None and not _takes_weights(scoring):
+        if labelled.weights is not None and not _takes_weights(scoring):
             raise ValueError("With weights, a scoring function must take sample_weight. Add it.")
         name = getattr(scoring, "__name__", "")
         return name if name.isidentifier() else "score", _from_scorer(scoring)
@@ -152,7 +154,7 @@ def _look_up(scoring: Any, whole: Labelled) -> tuple[str, Metric]:
     nearest = difflib.get_close_matches(name, sk.get_scorer_names(), n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     raise ValueError(
-        f"There is no metric {scoring!r}.{hint} Use {_ADVICE[whole.is_numeric]}, "
+        f"There is no metric {scoring!r}.{hint} Use {_ADVICE[labelled.is_numeric]}, "
         "or the name of another scikit-learn scorer."
     )
 
@@ -170,20 +172,20 @@ def _from_scorer(scorer: Callable[..., float]) -> Metric:
     return metric
 
 
-def _check_suits(name: str, metric: Metric, whole: Labelled) -> None:
+def _check_suits(name: str, metric: Metric, labelled: Labelled) -> None:
     """Try the metric now, rather than fail after the first search."""
-    if whole.is_numeric:
-        values, guesser = np.array([whole.y.min(), whole.y.max()]), DummyRegressor()
+    if labelled.is_numeric:
+        values, guesser = np.array([labelled.y.min(), labelled.y.max()]), DummyRegressor()
     else:
-        values, guesser = np.unique(whole.y), DummyClassifier(strategy="uniform", random_state=0)
+        values, guesser = np.unique(labelled.y), DummyClassifier(strategy="uniform", random_state=0)
     y = np.tile(values, 2)
-    weights = None if whole.weights is None else np.ones(len(y))
-    trial = replace(whole, X=np.zeros((len(y), 1)), y=y, weights=weights)
+    weights = None if labelled.weights is None else np.ones(len(y))
+    trial = replace(labelled, X=np.zeros((len(y), 1)), y=y, weights=weights)
     try:
         with warnings.catch_warnings(action="ignore"):
             metric(Predictions(guesser.fit(trial.X, y), trial, values))
     except (ValueError, TypeError, AttributeError) as error:
-        outcome = "numbers" if whole.is_numeric else "classes"
+        outcome = "numbers" if labelled.is_numeric else "classes"
         raise ValueError(
             f"The metric {name!r} cannot score these {outcome}; choose another. {error}"
         ) from error

@@ -12,6 +12,7 @@ from evofeat.table import Table
 
 ALIKE = 0.9
 MAX_ROWS = 2_000
+N_LEADING = 3
 
 
 def recurrence(estimator: Any, fold_estimators: Sequence[Any], X: Any) -> list[int]:
@@ -29,6 +30,20 @@ def recurrence(estimator: Any, fold_estimators: Sequence[Any], X: Any) -> list[i
         correlations = ours.T @ _unit_ranks(other, X)
         counts += (np.abs(correlations) >= ALIKE).any(axis=1)
     return counts.tolist()
+
+
+def unsteady(estimator: Any, n_folds_alike: Sequence[int], n_folds: int) -> str | None:
+    """A warning if the leading terms owe most of their contribution to terms that seldom recur."""
+    contributions = np.asarray(getattr(estimator, "contributions_", np.ones(len(n_folds_alike))))
+    leading = np.argsort(-contributions, kind="stable")[:N_LEADING]
+    rare = [term for term in leading if n_folds_alike[term] < n_folds / 2]
+    if n_folds < 2 or not rare or contributions[rare].sum() < contributions[leading].sum() / 2:
+        return None
+    which = f"{len(rare)} of the first {len(leading)}" if len(leading) > 1 else "it"
+    return (
+        f"The leading {'terms do' if len(leading) > 1 else 'term does'} not recur: fewer than half "
+        f"of the folds found {which}. Other rows would give other terms, so read little into these."
+    )
 
 
 def _unit_ranks(estimator: Any, X: Any) -> np.ndarray:

@@ -21,20 +21,20 @@ from evofeat.table import Table
 class Part:
     """Some of a table's rows. They are copied only when asked for, so folds cost no memory."""
 
-    whole: Labelled
+    labelled: Labelled
     rows: Rows | None = None
     counts: FloatArray | None = None
     """In place of ``rows``: how much of each row's count is in this part."""
 
     def load(self) -> Labelled:
-        part = self.whole if self.rows is None else self.whole.take(self.rows)
+        part = self.labelled if self.rows is None else self.labelled.take(self.rows)
         return part.weighted(part.weights if self.counts is None else self.counts)
 
     @property
     def positions(self) -> Rows:
         """Of the rows that ``load`` gives."""
-        rows = np.arange(len(self.whole.y)) if self.rows is None else self.rows
-        weights = self.whole.weights if self.counts is None else self.counts
+        rows = np.arange(len(self.labelled.y)) if self.rows is None else self.rows
+        weights = self.labelled.weights if self.counts is None else self.counts
         return rows if weights is None else rows[weights[rows] > 0]
 
 
@@ -55,8 +55,8 @@ class Plan:
     """Of the test rows, the share that are copies of training rows."""
 
     @property
-    def whole(self) -> Labelled:
-        return self.splits[0].train.whole
+    def labelled(self) -> Labelled:
+        return self.splits[0].train.labelled
 
 
 def plan_holdout(train: Labelled, test: Labelled, table: Table | None = None) -> Plan:
@@ -79,7 +79,7 @@ def _are_met_by_chance(table: Table, seen: np.ndarray, share_of_test: float) -> 
 
 
 def plan_folds(
-    whole: Labelled,
+    labelled: Labelled,
     cv: Any,
     groups: Any = None,
     seed: int | None = 0,
@@ -88,7 +88,7 @@ def plan_folds(
     table: Table | None = None,
 ) -> Plan:
     """Folds of our own making if `cv` is a number; otherwise those that `cv` gives."""
-    n_rows = len(whole.y)
+    n_rows = len(labelled.y)
     groups = None if groups is None else group_codes(groups, n_rows)
     n_folds = int(cv) if isinstance(cv, Integral) else None
     if n_folds is not None and n_folds < 2:
@@ -97,19 +97,21 @@ def plan_folds(
         raise ValueError(
             "Folds in time order take a number of folds, and no groups. Give only one."
         )
-    if whole.is_counted and n_folds and groups is None and time is None:
-        return _plan_counted(whole, n_folds, seed)
+    if labelled.is_counted and n_folds and groups is None and time is None:
+        return _plan_counted(labelled, n_folds, seed)
 
-    copies, notes = _copies(whole, table or Table.learn(whole.X))
+    copies, notes = _copies(labelled, table or Table.learn(labelled.X))
     if n_folds is None:
-        folds = folding.given(whole, cv, groups)
+        folds = folding.given(labelled, cv, groups)
     elif time is not None:
         folds = folding.in_time_order(time, n_rows, n_folds)
     elif groups is not None:
-        folds = folding.grouped(whole, n_folds, _joined(groups, copies, n_folds), seed)
+        folds = folding.grouped(labelled, n_folds, _joined(groups, copies, n_folds), seed)
     else:
-        folds = folding.shuffled(whole, n_folds, copies, seed)
-    splits = tuple(Split(Part(whole, train), Part(whole, test)) for train, test in folds.pairs)
+        folds = folding.shuffled(labelled, n_folds, copies, seed)
+    splits = tuple(
+        Split(Part(labelled, train), Part(labelled, test)) for train, test in folds.pairs
+    )
     _check_splits(splits, groups)
 
     n_tested, n_copies = sum(len(test) for _, test in folds.pairs), 0
@@ -122,25 +124,30 @@ def plan_folds(
     return Plan(splits, folds.protocol, (*folds.notes, *notes), n_copies / n_tested)
 
 
-def _plan_counted(whole: Labelled, n_folds: int, seed: int | None) -> Plan:
+def _plan_counted(labelled: Labelled, n_folds: int, seed: int | None) -> Plan:
     """To hold out a whole line of a frequency table would hold out every case like it."""
-    assert whole.weights is not None
-    dealt = dealt_counts(whole.weights, n_folds, seed)
+    assert labelled.weights is not None
+    dealt = dealt_counts(labelled.weights, n_folds, seed)
     splits = tuple(
-        Split(Part(whole, counts=np.delete(dealt, n, axis=0).sum(axis=0)), Part(whole, counts=own))
+        Split(
+            Part(labelled, counts=np.delete(dealt, n, axis=0).sum(axis=0)),
+            Part(labelled, counts=own),
+        )
         for n, own in enumerate(dealt)
     )
     for number, split in enumerate(splits, start=1):
         _check_usable(number, split)
-    return Plan(splits, f"{n_folds}-fold cross-validation over the {whole.n_rows:,} counted rows")
+    return Plan(
+        splits, f"{n_folds}-fold cross-validation over the {labelled.n_rows:,} counted rows"
+    )
 
 
-def _copies(whole: Labelled, table: Table) -> tuple[np.ndarray | None, list[str]]:
+def _copies(labelled: Labelled, table: Table) -> tuple[np.ndarray | None, list[str]]:
     """A code for each row that its copies share, or None if there are no copies."""
     rows = fingerprints(table)
     codes, distinct = pd.factorize(rows)
     n_repeats = len(rows) - len(distinct)
-    if not n_repeats or whole.is_counted or not table.in_use.any():
+    if not n_repeats or labelled.is_counted or not table.in_use.any():
         return None, []
     if are_coincidences(table, rows):
         return None, [
@@ -213,11 +220,11 @@ def _check_splits(splits: tuple[Split, ...], groups: np.ndarray | None) -> None:
 
 
 def _check_usable(number: int, split: Split) -> None:
-    whole = split.train.whole
+    labelled = split.train.labelled
     if not len(split.test.positions):
         raise ValueError(f"Fold {number} has no test rows. Use fewer folds, or other ones.")
-    if len(pd.unique(whole.y[split.train.positions])) < 2:
-        one, others = ("value", "values") if whole.is_numeric else ("class", "classes")
+    if len(pd.unique(labelled.y[split.train.positions])) < 2:
+        one, others = ("value", "values") if labelled.is_numeric else ("class", "classes")
         raise ValueError(
             f"The training rows of fold {number} hold only one {one}, so nothing can be "
             f"learnt from them. Add rows (or groups) with other {others}, or skip "

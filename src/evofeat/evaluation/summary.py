@@ -187,7 +187,7 @@ def _notes(
                 "as happens when every test row has the same outcome."
             )
     estimator = folds[0].estimator
-    if plan.whole.weights is not None and not has_fit_parameter(estimator, "sample_weight"):
+    if plan.labelled.weights is not None and not has_fit_parameter(estimator, "sample_weight"):
         yield f"{type(estimator).__name__} takes no weights, so only its scores are weighted."
     if all(row.model != "boosting" for row in rows):
         yield "Gradient boosting was left out: it would take too long on a table this wide."
