@@ -11,7 +11,7 @@ from evofeat.applying.writers import open_writer
 from evofeat.methods.model import Model
 from evofeat.reading import trained
 from evofeat.reading.blocks import BLOCK_CELLS, Block, OpenFile, Request
-from evofeat.reading.cells import CellReader
+from evofeat.reading.conventions import Conventions
 from evofeat.reading.formats import opened
 from evofeat.reading.names import listed, shown
 from evofeat.reading.options import ReadOptions
@@ -54,14 +54,15 @@ def apply_to_file(
         tally = Tally(model, file.format, len(file.names), header, added, file.notes)
         on_start(tally)
         with open_writer(output, [*header, *added], passed, escape, file.stored_types) as writer:
-            reader = None
+            conventions = None
             for block in _small_blocks(file, len(added)):
-                reader = reader or CellReader(file, block, options, model.schema.writings)
+                if conventions is None:
+                    conventions = Conventions(file, block, options, model.schema.writings)
                 tally.rows += len(block.rows)
                 if selects:
                     writer.write(block, [])
                     continue
-                frame = trained.read_frame([block], places, model.schema, reader)
+                frame = trained.read_frame([block], places, model.schema, conventions)
                 applied = model.apply(frame)
                 tally.count_cells(frame, block.rows)
                 tally.count_outputs(applied)

@@ -12,8 +12,8 @@ from evofeat.cells.containers import FEW_ROWS
 from evofeat.cells.values import cell_value, gap_numbers, is_gap
 from evofeat.cells.writing import Writing
 
-_DAY = np.timedelta64(1, "D")
-_EPOCH = np.datetime64("1970-01-01")
+DAY = np.timedelta64(1, "D")
+EPOCH = np.datetime64("1970-01-01")
 _AS_TYPED = Writing()
 _REAL_OBJECTS = ("floating", "integer", "mixed-integer-float")
 
@@ -54,10 +54,8 @@ def numbers(
         values = np.append(_cell_by_cell(codes, distinct, name, kind, writing), np.nan)[codes]
     elif kind and (cells.dtype.kind == "M") != (kind == "date") and not np.isnan(typed).all():
         raise _wrong_kind(name, kind)
-    elif writing.missing and not writing.literal:
-        values = np.where(np.isin(typed, gap_numbers(writing, kind)), np.nan, typed)
     else:
-        values = typed
+        values = typed if writing.literal else without_codes(typed, writing, kind)
     if np.count_nonzero(np.isinf(values)):
         infinite = np.flatnonzero(np.isinf(values))
         raise ValueError(
@@ -65,6 +63,16 @@ def numbers(
             "Replace them with finite numbers or gaps."
         )
     return values
+
+
+def without_codes(values: np.ndarray, writing: Writing, kind: str | None = "number") -> np.ndarray:
+    """With gaps for the numbers or dates that stand for one, so that -999 also covers -999.0."""
+    if not writing.missing:
+        return values
+    if values.dtype.kind == "M":
+        is_code = np.isin((values - EPOCH) / DAY, gap_numbers(writing, "date"))
+        return np.where(is_code, np.datetime64("NaT", "s"), values)
+    return np.where(np.isin(values, gap_numbers(writing, kind)), np.nan, values)
 
 
 def _typed_numbers(cells: Any, name: str) -> NDArray[np.float64] | None:
@@ -76,9 +84,9 @@ def _typed_numbers(cells: Any, name: str) -> NDArray[np.float64] | None:
     if type_kind == "M":
         if not isinstance(cells.dtype, np.dtype):
             cells = pd.to_datetime(cells, utc=True).dt.tz_convert(None)
-        return (np.asarray(cells) - _EPOCH) / _DAY
+        return (np.asarray(cells) - EPOCH) / DAY
     if type_kind == "m":
-        return np.asarray(cells) / _DAY
+        return np.asarray(cells) / DAY
     if type_kind in "biuf" or pd.api.types.infer_dtype(cells) in _REAL_OBJECTS:
         try:
             return pd.Series(cells, copy=False).to_numpy(np.float64, na_value=np.nan)
