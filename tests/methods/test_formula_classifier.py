@@ -1,4 +1,5 @@
 import itertools
+import re
 import threading
 import warnings
 
@@ -13,7 +14,7 @@ from benchmarks.quality_controls import LAW_ROWS, LAWS, law_table
 from evofeat import Formula, FormulaClassifier
 from evofeat.engine import supervised
 from evofeat.errors import NothingFoundWarning
-from evofeat.methods.stagewise import sampling
+from evofeat.methods.stagewise import tuning
 from tests.tables import messy_table, numeric_table
 
 
@@ -45,15 +46,15 @@ def test_a_law_is_found_among_noise_columns(law):
     assert model.score(X[LAW_ROWS:], y[LAW_ROWS:]) > 0.99
 
 
-def test_a_noisy_law_is_condensed_to_its_two_terms():
+def test_a_noisy_law_is_condensed_to_its_two_effects():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"weight": rng.uniform(50, 120, 1500), "height": rng.uniform(1.5, 2, 1500)})
     X = X.assign(smoker=rng.random(1500) < 0.3, age=rng.uniform(20, 80, 1500))
     risk = X.weight / X.height**2 + 5 * X.smoker + rng.normal(0, 0.5, 1500)
-    assert [str(formula) for formula in fit(X, risk > 29).formulas_] == [
-        "weight / height^2",
-        "smoker",
-    ]
+    model = fit(X, risk > 29)
+    assert list(map(str, model.quantities_)) == ["weight / height^2"]
+    assert list(model.explain(X)) == ["base value", "weight / height^2", "smoker"]
+    assert len(model.formulas_) <= 3
 
 
 def test_a_weak_signal_among_noise_columns_gives_a_short_model():
@@ -98,13 +99,13 @@ def test_the_contributions_add_up_to_the_fall_in_log_loss(n_classes):
 def test_the_printed_model_can_be_worked_through_by_hand():
     X, signal = noisy_product(500)
     model = fit(X, signal > 0)
-    ranges = str(model).split("Clipped to:")[1].split("\n\n")[0]
-    bounds = [part.split("]")[0].split(",") for part in ranges.split("[")[1:]]
-    values = [
-        Formula.parse(str(formula))(X).clip(float(low), float(high))
-        for formula, (low, high) in zip(model.formulas_, bounds, strict=True)
-    ]
-    by_hand = model.intercept_[0] + model.term_weights_[0] @ values
+    text = str(model)
+    by_hand = float(re.search(r"score = (\S+), plus", text)[1])
+    lines = re.findall(r"(?m)rows +(\S+) \* (.+?)(?:  \[(\S+), (\S+)\])?$", text)
+    assert len(lines) == len(model.formulas_) > 1
+    for weight, term, low, high in lines:
+        values = Formula.parse(term)(X).clip(float(low or "-inf"), float(high or "inf"))
+        by_hand = by_hand + float(weight) * values
     np.testing.assert_allclose(model.decision_function(X), by_hand, atol=1e-12)
 
 
@@ -168,7 +169,7 @@ def test_many_classes():
 
 @pytest.fixture
 def small_sample(monkeypatch):
-    monkeypatch.setattr(sampling, "SEARCH_ROWS", 1000)
+    monkeypatch.setattr(tuning, "SEARCH_ROWS", 1000)
 
 
 @pytest.mark.usefixtures("small_sample")

@@ -343,7 +343,7 @@ def test_weights_and_resamples_work_with_numbers(rng):
     assert selector.stability_.frequencies[:3] == (1, 1, 0)
 
 
-@pytest.mark.filterwarnings("ignore::evofeat.NothingFoundWarning")
+@pytest.mark.filterwarnings("ignore::evofeat.errors.NothingFoundWarning")
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_a_table_of_counts_gives_what_its_rows_give(rng, task):
     rows = pd.DataFrame(rng.integers(2, size=(3000, 4)), columns=list("abcd"))

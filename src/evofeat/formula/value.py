@@ -53,7 +53,7 @@ class Formula:
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the columns used, in order of first appearance."""
-        return tuple(dict.fromkeys(leaf.column for leaf in leaves(self)))
+        return tuple({token.column: None for token in self._tokens if isinstance(token, Input)})
 
     def __call__(self, X: Any) -> Values:
         """Compute the formula for each row of a frame, a dict of columns, an array or a matrix.

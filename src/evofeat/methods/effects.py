@@ -58,17 +58,18 @@ def _is_level(factor: Formula, schema: Schema) -> bool:
 
 
 def subject_of(factor: Formula) -> Formula:
-    return _unguarded(_unshaped(factor))
+    return _unguarded(measure_of(factor))
 
 
-def _unshaped(factor: Formula, is_bent: bool = False) -> Formula:
+def measure_of(factor: Formula, is_bent: bool = False) -> Formula:
+    """Without its bend, step or logarithm."""
     operator, operands = split(factor)
     varying = [operand for operand in operands if operand.columns]
     is_shape = operator in (*_COMPARISONS, *_BENDS, "ln") or (
         is_bent and operator in ("add", "sub")
     )
     if is_shape and len(varying) == 1:
-        return _unshaped(varying[0], is_bent=operator == "max")
+        return measure_of(varying[0], is_bent=operator == "max")
     return column(factor.columns[0]) if factor.size == 1 and factor.columns else factor
 
 

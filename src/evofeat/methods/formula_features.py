@@ -1,7 +1,12 @@
 """Formulas that add to what the columns already give."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
 from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
 
 from evofeat.formula import Formula
 from evofeat.methods.base import (
@@ -11,21 +16,27 @@ from evofeat.methods.base import (
     WeightedFit,
 )
 from evofeat.methods.effects import quantities_of
-from evofeat.methods.model import Model, Term
+from evofeat.methods.for_trees.trial import columns_for
+from evofeat.methods.model import Model, Term, made_unique, model_of
 from evofeat.methods.parameters import (
     FUNCTIONS,
     STAGEWISE_RULES,
     Rule,
+    one_of,
 )
 from evofeat.methods.stagewise.construction import construct
 from evofeat.methods.stagewise.options import Options
+from evofeat.table.unencoded import needs_encoding, unencoded_columns
 
 
 class FormulaFeatures(WeightedFit, BaseTransformer):
-    """New columns that give a linear model what the table's own columns do not.
+    """New columns that give a linear model, a tree or boosting what the table's own columns do not.
 
     Parameters
     ----------
+    for_model : "linear", "tree" or "boosting", default="linear"
+        The learner that will get the columns. For the last two, a column may be a weighted sum of
+        terms, and is added only if it helps that learner on rows that the search did not see.
     max_formulas : int or None, default=None
         The most terms. None allows 30, or two for each class up to 100.
     max_size : int, default=30
@@ -50,7 +61,8 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
         Whole numbers are taken as classes unless that is plainly a misreading.
     keep_original : bool, default=True
         Put out the columns, filled and encoded, ahead of the formulas. If false, the formulas are
-        a whole model's terms, lone columns included.
+        a whole model's terms, lone columns included. For boosting, categories and gaps are kept as
+        they are, in a pandas frame.
     population_size, generations, n_runs
         Bound each of the engine's searches for quantities.
     class_weight : dict, "balanced" or None, default=None
@@ -65,10 +77,14 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
     quantities_ : list of Formula
         What the terms measure that is not a column, the most useful first.
     contributions_ : ndarray
-        For each term, the fall in training loss per row when it joins those before it.
+        For each term, the fall in training loss per row when it joins those before it. For a
+        tree or boosting, an equal share of the fraction by which its held-out loss fell.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = STAGEWISE_RULES
+    _rules: ClassVar[dict[str, Rule]] = {
+        **STAGEWISE_RULES,
+        "for_model": one_of("linear", "tree", "boosting"),
+    }
     _for_numbers = "For a numeric outcome, pass task='regression'."
 
     contributions_: FloatArray
@@ -76,6 +92,7 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
     def __init__(
         self,
         *,
+        for_model: str = "linear",
         max_formulas: int | None = None,
         max_size: int = 30,
         functions: Sequence[str] | str = FUNCTIONS,
@@ -99,6 +116,7 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
         random_state: Any = None,
         verbose: int = 0,
     ) -> None:
+        self.for_model = for_model
         self.max_formulas = max_formulas
         self.max_size = max_size
         self.functions = functions
@@ -122,12 +140,46 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _search(self, problem: Problem) -> Sequence[Term]:
+    def _search(self, problem: Problem) -> Sequence[Formula | Term]:
+        options = Options.of(self, problem)
+        if self.for_model != "linear":
+            formulas, fall = columns_for(self.for_model, problem, options)
+            self.contributions_ = np.full(len(formulas), fall / max(len(formulas), 1))
+            return formulas
         # A linear model that is given the formulas as columns will have no link.
-        options = Options.of(self, problem)._replace(loss="squared_error")
+        options = options._replace(loss="squared_error")
         found = construct(problem, options, beside_columns=self.keep_original)
         self.contributions_ = found.training_record().contributions
         return found.terms
+
+    def _build(self, found: Sequence[Formula | Term], problem: Problem) -> Model:
+        model = super()._build(found, problem)
+        if self.for_model == "boosting" and needs_encoding(problem.table):
+            return replace(model, keeps_columns=False)
+        return model
+
+    @property
+    def _passes_columns(self) -> bool:
+        """Whether the columns go out as they came, where the model would encode them."""
+        is_wanted = self.for_model == "boosting" and self.keep_original
+        return is_wanted and not model_of(self).keeps_columns
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns, if any, followed by the formulas' values."""
+        if not self._passes_columns:
+            return super().transform(X)
+        table = self._table(X)
+        columns = [*unencoded_columns(table), *self._model.term_values(table).T]
+        frame = pd.DataFrame(dict(zip(self.get_feature_names_out(), columns, strict=True)))
+        return frame.set_axis(X.index) if isinstance(X, pd.DataFrame) else frame
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the columns that ``transform`` returns."""
+        names = super().get_feature_names_out(input_features)
+        if not self._passes_columns:
+            return names
+        kept = compress(self._input_names(input_features), self._model.schema.in_use)
+        return np.array(made_unique([*kept, *names]), dtype=object)
 
     def _adopt(self, model: Model) -> None:
         super()._adopt(model)

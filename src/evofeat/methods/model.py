@@ -203,7 +203,7 @@ class Model:
         if self.selected is not None:
             return [input_names[position] for position in self.selected]
         renamed = dict(zip(self.schema.names, input_names, strict=True))
-        return _made_unique([leaf_label(leaf, renamed) for leaf in self.kept] + self.term_names)
+        return made_unique([leaf_label(leaf, renamed) for leaf in self.kept] + self.term_names)
 
     @property
     def used_columns(self) -> list[str]:
@@ -262,7 +262,7 @@ def _nonzero(names: Sequence[str], counts: Sequence[int]) -> dict[str, int]:
     return {name: count for name, count in zip(names, counts, strict=True) if count}
 
 
-def _made_unique(names: Sequence[str]) -> list[str]:
+def made_unique(names: Sequence[str]) -> list[str]:
     """Add underscores to repeats, as when the input already has a ``formula_0``."""
     unique: dict[str, None] = {}
     for name in names:

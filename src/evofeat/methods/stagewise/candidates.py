@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class Candidate:
     @property
     def price(self) -> float:
         return sum(self.parts.values())
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return self.formula.columns
 
     def as_term(self) -> Term:
         return Term.spanning(self.formula, _values(self.factors))
@@ -75,7 +79,7 @@ class Catalogue:
             first, second = factors
             # Two steps on one quantity make an interval; anything else on it twice, a power.
             is_interval = all(isinstance(each, Shape) and each.is_condition for each in factors)
-            shares_columns = {*first.variable.subject.columns} & {*second.variable.subject.columns}
+            shares_columns = first.variable.columns & second.variable.columns
             if first.variable is second.variable and not is_interval:
                 return False
             if shares_columns and not (first.is_condition or second.is_condition):
@@ -125,4 +129,4 @@ def _values(factors: tuple[Factor, ...]) -> FloatArray:
 def _reading_order(factor: Factor) -> tuple:
     is_shape = isinstance(factor, Shape)
     ends = factor[2:] if is_shape else ()
-    return factor.is_condition, not is_shape, str(factor.variable.subject), ends
+    return factor.is_condition, not is_shape, factor.variable.name, ends

@@ -1,5 +1,6 @@
 """One round's choice among the terms on offer: planned on a quadratic model, checked by a fit."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from evofeat.methods.stagewise import tuning
 from evofeat.methods.stagewise.candidates import Candidate
 from evofeat.methods.stagewise.stage import Place, Stage
 from evofeat.methods.stagewise.stepwise import Move, Stepwise, Tariff
+from evofeat.methods.stagewise.variables import Variable
 
 _MAX_PARTS = 5
 _MAX_PLANS = 5
@@ -28,7 +30,7 @@ class Offer(NamedTuple):
 class Round:
     """The intercepts, the model's weights and those on offer, in that order."""
 
-    def __init__(self, stage: Stage, offers: Sequence[Offer], max_terms: int) -> None:
+    def __init__(self, stage: Stage, offers: Sequence[Offer], max_terms: int, n_columns: int) -> None:
         self._stage, self._n_scores = stage, len(stage.scores)
         offered = [(offer.term, score) for offer in offers for score in offer.scores]
         self._places = list(dict.fromkeys([*stage.weights, *offered]))
@@ -54,7 +56,7 @@ class Round:
         self._pull[: self._n_in] += steadying[: self._n_in] * now
         self._curvature = curvature + np.diag(steadying + tuning.RIDGE * (own_rows > 0))
         unsteady = unsteadiness(stage, design)[own_rows]
-        self._tariff = tariff_of(self._numbers, stage.price_scale, unsteady, max_terms)
+        self._tariff = tariff_of(self._numbers, stage.price_scale, unsteady, max_terms, idle_price(stage, n_columns))
 
     def improved(self, refuted: Refuted) -> tuple[Stage, float]:
         """A better model and by how much, or the same one."""
@@ -90,7 +92,7 @@ class Round:
 
 
 def tariff_of(
-    places: Mapping[Place, int], scale: float, unsteady: FloatArray, max_terms: int
+    places: Mapping[Place, int], scale: float, unsteady: FloatArray, max_terms: int, idle: float
 ) -> Tariff:
     """For weights that ``places`` numbers. Any others among ``unsteady`` are intercepts."""
     numbers: dict[Hashable, int] = {None: 0}
@@ -101,11 +103,17 @@ def tariff_of(
         for slot, (part, price) in enumerate(term.parts.items()):
             parts[number, slot] = numbers.setdefault(part, len(prices))
             if len(numbers) > len(prices):
-                prices.append(scale * price)
+                prices.append(scale * (price + idle * isinstance(part, Variable)))
         luck = (tuning.WEIGHT_PRICE + term.price) * max(unsteady[number] - scale, 0)
         own[number] = scale * tuning.WEIGHT_PRICE + luck
     # The intercepts count as one term.
     return Tariff(own, parts, np.array(prices), 1 + max_terms)
+
+
+def idle_price(stage: Stage, n_columns: int) -> float:
+    """Where few columns matter, one that seems to is more likely luck than where most do."""
+    n_used = len({name for term in stage.terms for name in term.columns})
+    return tuning.IDLE_PRICE * max(0.0, math.log((1 + n_columns - n_used) / (1 + n_used)))
 
 
 def unsteadiness(stage: Stage, design: np.ndarray) -> FloatArray:

@@ -44,7 +44,7 @@ def construct(problem: Problem, options: Options, *, beside_columns: bool = Fals
         start = stage.restarted()
     if can_search:
         stage = search.completed(start, stage)
-        if not is_convincing(start, stage):
+        if not is_convincing(start, stage, vocabulary.choice):
             stage = start if given else Stage.first(scaled(sample), problem.control)
 
     law = LawSearch(problem, options, vocabulary, search, sample).traced(stage, kept)

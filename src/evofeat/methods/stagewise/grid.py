@@ -1,6 +1,6 @@
 """A quantity cut into bins, so that sums over the bins give the gain of every shape at once."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ KINDS = ("ramp", "rising", "falling", "over", "under", "log")
 RAMP, RISING, FALLING, OVER, UNDER, LOG = range(len(KINDS))
 
 
-class Menu(NamedTuple):
+class Shapes(NamedTuple):
     """Shapes, each ``curves[plus] - curves[minus] + offset``, that act from one cut to another."""
 
     kinds: IntArray
@@ -25,6 +25,16 @@ class Menu(NamedTuple):
     offsets: FloatArray
     heights: FloatArray
     prices: FloatArray
+
+
+class Menu:
+    """Some shapes, in families: steps, the rest, and those with no cut to pay for."""
+
+    def __init__(self, *parts: Shapes) -> None:
+        self.shapes = shapes = Shapes(*map(np.concatenate, zip(*parts, strict=True)))
+        is_step = (shapes.kinds == OVER) | (shapes.kinds == UNDER)
+        families = is_step, ~is_step, shapes.prices < tuning.CUT_PRICE
+        self.families = [np.flatnonzero(family) for family in families]
 
 
 class Grid:
@@ -83,19 +93,19 @@ class Grid:
         """The shapes of a term of one factor, to which a constant makes no difference."""
         ramps, steps = self._ramps(RAMP), self._steps(OVER)
         if not self.log_floor:
-            return _joined(ramps, steps)
+            return Menu(ramps, steps)
         last = len(self.cuts) - 1
         log = (LOG, 0, last, self.constant_curve + 1, last, 0.0, 1.0, tuning.CUT_PRICE / 2)
-        return _joined(ramps, steps, Menu(*(np.array([field]) for field in log)))
+        return Menu(ramps, steps, Shapes(*(np.array([field]) for field in log)))
 
     @cached_property
     def in_product(self) -> Menu:
         """The shapes that are 0 on one side, and the quantity as it is."""
         rising, falling = self._ramps(RISING), self._ramps(FALLING)
         last, offset = len(self.cuts) - 1, self.cuts[0] / (self.cuts[-1] - self.cuts[0])
-        line = Menu(*(np.array([field]) for field in (RAMP, 0, last, 0, last, offset, 1.0, 0.0)))
+        line = Shapes(*(np.array([field]) for field in (RAMP, 0, last, 0, last, offset, 1.0, 0.0)))
         under = self._steps(UNDER)
-        return _joined(
+        return Menu(
             line,
             rising,
             falling._replace(offsets=-falling.heights),
@@ -107,23 +117,22 @@ class Grid:
     def _cut_prices(self) -> FloatArray:
         return np.array([cut_price(cut, self._spread) for cut in self.cuts.tolist()])
 
-    def _ramps(self, kind: int) -> Menu:
-        firsts, lasts = np.nonzero(self._places[:, None] < self._places)
+    def _ramps(self, kind: int) -> Shapes:
+        # A narrower ramp is a step in disguise, with a weight that no reader could judge.
+        least = min(tuning.NARROWEST_RAMP * self._spread / (self.cuts[-1] - self.cuts[0]), 0.99)
+        firsts, lasts = np.nonzero(self._places[:, None] + least < self._places)
         prices = np.r_[0, self._cut_prices[1:-1], 0]
         heights = self._places[lasts] - self._places[firsts]
         kinds, both = np.full(len(firsts), kind), prices[firsts] + prices[lasts]
-        return Menu(kinds, firsts, lasts, firsts, lasts, 0 * heights, heights, both)
+        return Shapes(kinds, firsts, lasts, firsts, lasts, 0 * heights, heights, both)
 
-    def _steps(self, kind: int) -> Menu:
+    def _steps(self, kind: int) -> Shapes:
         n_cuts = len(self.cuts)
         cuts, ones = np.arange(n_cuts - 1), np.ones(n_cuts - 1)
         kinds, flat = np.full_like(cuts, kind), np.full_like(cuts, n_cuts - 1)
-        return Menu(kinds, cuts, cuts, n_cuts + cuts, flat, 0 * ones, ones, self._cut_prices[:-1])
+        return Shapes(kinds, cuts, cuts, n_cuts + cuts, flat, 0 * ones, ones, self._cut_prices[:-1])
 
 
+@lru_cache(4096)
 def cut_price(cut: float, spread: float) -> float:
     return tuning.CUT_PRICE + tuning.DIGIT_PRICE * n_digits(cut, spread)
-
-
-def _joined(*menus: Menu) -> Menu:
-    return Menu(*map(np.concatenate, zip(*menus, strict=True)))

@@ -84,7 +84,7 @@ class Prospects:
     def takeovers(self, quantities: Sequence[Quantity]) -> Iterator[Scan]:
         """Each quantity in place of the terms that are made of its columns, or hold them all."""
         for quantity in quantities:
-            columns = set(quantity.subject.columns)
+            columns = quantity.columns
             rivals: dict[Factor | None, list[Candidate]] = {}
             for term in self._stage.found:
                 own = [f for f in term.factors if _overlaps(columns, f.variable)]
@@ -92,7 +92,8 @@ class Prospects:
                 if own:
                     rivals.setdefault(others[0] if others else None, []).append(term)
             for parent, terms in rivals.items():
-                if parent is None or parent.is_condition:
+                covered = {name for term in terms for name in term.columns} & columns
+                if parent is None or (parent.is_condition and len(covered) > 1):
                     score = self._stage.leading_weight(terms[0])[0]
                     held = tuple(term for term in terms if (term, score) in self._stage.weights)
                     yield Scan(score, parent, quantity, held)
@@ -111,13 +112,13 @@ class Prospects:
                 for factor, gain in scanner.best(scan.variable, scan.replacing, scan.grid):
                     if not scan.replacing:
                         fresh.append((gain / self._price(factor, parent), factor, scan))
-                    elif gain > self._held(scan) / 2 and (
+                    elif gain > tuning.WORTH_A_TRADE * self._held(scan) and (
                         term := catalogue.offered(factor, parent)
                     ):
                         offers.append(Offer(term, self._scores_of(scan.replacing), scan.replacing))
         fresh.sort(key=lambda found: -found[0])
         for ratio, factor, scan in fresh[: tuning.N_OFFERS * self._breadth]:
-            if ratio > 0.5 and (term := catalogue.offered(factor, scan.parent)):
+            if ratio > tuning.WORTH_AN_OFFER and (term := catalogue.offered(factor, scan.parent)):
                 offers.append(Offer(term, (scan.score,)))
         for term in stage.found:
             halves = map(catalogue.offered, term.factors) if len(term.factors) == 2 else ()
@@ -171,8 +172,8 @@ def _is_whole(variable: Variable) -> bool:
     return isinstance(variable, Quantity) and variable.is_whole
 
 
-def _overlaps(columns: set[str], variable: Variable) -> bool:
-    own = set(variable.subject.columns)
+def _overlaps(columns: frozenset[str], variable: Variable) -> bool:
+    own = variable.columns
     return isinstance(variable, Quantity) and (own <= columns or len(own & columns) > 1)
 
 

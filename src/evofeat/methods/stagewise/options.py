@@ -39,9 +39,8 @@ class Options(NamedTuple):
         is_scientific = isinstance(estimator.functions, str)
         functions = (*FUNCTIONS, *SCIENTIFIC) if is_scientific else map(str, estimator.functions)
         formulas = _parsed(estimator.formulas, "formulas", schema)
-        max_formulas = estimator.max_formulas or max(
-            30, min(2 * len(problem.classes), 100), len(formulas)
-        )
+        usual = max(30, min(2 * len(problem.classes), 100)) if len(problem.classes) else 25
+        max_formulas = estimator.max_formulas or max(usual, len(formulas))
         if len(formulas) > max_formulas:
             raise ValueError(
                 f"formulas has {len(formulas)} terms, more than max_formulas={max_formulas}."

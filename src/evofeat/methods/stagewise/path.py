@@ -123,7 +123,7 @@ class Path:
         stretch, shift = (1.0, np.log(unit)) if link == "log" else (unit, origin)
         intercepts, weights = coefficients[:, 0] * stretch + shift, []
         # However little is known about a weight, it keeps its first digits.
-        slacks = np.minimum(slacks, 0.02 * np.abs(coefficients[places]) + 0.005 * (places[1] == 0))
+        slacks = np.minimum(slacks, np.where(places[1], 0.02 * np.abs(coefficients[places]), 0.002))
         for score, row, error, slack in zip(
             *(a.tolist() for a in (*places, errors, slacks)), strict=True
         ):

@@ -93,6 +93,7 @@ class Pantry:
         self.groups = [sorted(self.positions[member] for member in group) for group in groups]
         self._group_of = {leaf: n for n, group in enumerate(self.groups) for leaf in group}
         self.scales = [n for n, each in enumerate(self.ingredients) if _is_scale(each)]
+        self._floors = [_floor(each.raw) for each in self.ingredients]
         self._made: dict[Recipe, Quantity | None] = {}
         self.recipes: dict[Variable, Recipe] = {}
 
@@ -107,18 +108,15 @@ class Pantry:
         return 1 < n_used == len(amounts) <= tuning.MAX_SUM_COLUMNS and self._are_alike(recipe)
 
     def quantities(self, recipe: Recipe) -> list[Quantity]:
-        """A sum facing the way that it is mostly positive; a ratio both ways up."""
+        """A sum facing the way that it is mostly positive; a ratio the way up that is least wild."""
         if not self.is_sound(recipe):
             return []
-        sides = [
-            side for side in (recipe, recipe.inverse()) if max(dict(side.amounts).values()) > 0
-        ]
-        if recipe.is_sum:
-            sides = [max(sorted(sides), key=self._mean)]
-        for side in sides:
-            if side not in self._made:
-                self._made[side] = self._quantity(side)
-        return [quantity for side in sides if (quantity := self._made[side])]
+        recipe = min(recipe, recipe.inverse())
+        if recipe not in self._made:
+            sides = [s for s in (recipe, recipe.inverse()) if max(dict(s.amounts).values()) > 0]
+            sides.sort(key=lambda side: -self._mean(side) if side.is_sum else self._wildness(side))
+            self._made[recipe] = next(filter(None, map(self._quantity, sides)), None)
+        return [quantity] if (quantity := self._made[recipe]) else []
 
     def recipes_of(self, variable: Variable) -> list[Recipe]:
         """An ingredient is both a sum and a product of one."""
@@ -140,16 +138,21 @@ class Pantry:
 
     def floor(self, leaf: int) -> float:
         """What a divisor is kept from falling below, or 0 if the column cannot be one."""
-        raw = self.ingredients[leaf].raw
-        if raw.min() < 0 or np.mean(raw == 0) > _MAX_ZERO_DIVISORS:
-            return 0.0
-        return min(1.0, 10.0 ** math.floor(math.log10(raw[raw > 0].min())))
+        return self._floors[leaf]
 
     def _are_alike(self, recipe: Recipe) -> bool:
         return len({self._group_of.get(leaf, -1 - leaf) for leaf, _ in recipe.amounts}) == 1
 
     def _mean(self, recipe: Recipe) -> float:
         return sum(amount * self.ingredients[leaf].raw.mean() for leaf, amount in recipe.amounts)
+
+    @np.errstate(all="ignore")
+    def _wildness(self, recipe: Recipe) -> float:
+        """Of like columns, the share is tamer than its inverse; of others, the less skewed way."""
+        parts = (np.maximum(self.ingredients[leaf].raw, self.floor(leaf) or -np.inf) ** power for leaf, power in recipe.amounts)
+        low, middle, high = np.quantile(np.abs(reduce(np.multiply, parts)), [0.02, 0.5, 0.98])
+        wildness = middle if self.is_plain(recipe) else (high - middle) / (high - low)
+        return float(np.nan_to_num(wildness, nan=np.inf))
 
     def _quantity(self, recipe: Recipe) -> Quantity | None:
         if not recipe.is_sum and any(n < 0 and not self.floor(leaf) for leaf, n in recipe.amounts):
@@ -183,6 +186,12 @@ class Pantry:
             sides[power > 0] += [apply("square", part)] if is_square else [part] * abs(power)
         over = reduce(lambda a, b: apply("mul", a, b), sides[True])
         return reduce(lambda a, b: apply("div", a, b), sides[False], over)
+
+
+def _floor(values: np.ndarray) -> float:
+    if values.min() < 0 or np.mean(values == 0) > _MAX_ZERO_DIVISORS:
+        return 0.0
+    return min(1.0, 10.0 ** math.floor(math.log10(values[values > 0].min())))
 
 
 def _degree(recipe: Recipe) -> int:

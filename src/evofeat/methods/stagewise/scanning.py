@@ -1,11 +1,9 @@
 """The best shapes or groups of one variable, by the score test against the whole model."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import solve_triangular
 
 from evofeat.methods.linear import upper_root
@@ -13,12 +11,13 @@ from evofeat.methods.losses import FloatArray
 from evofeat.methods.stagewise import tuning
 from evofeat.methods.stagewise.candidates import Candidate
 from evofeat.methods.stagewise.factors import Factor, Group, Shape, group_price
-from evofeat.methods.stagewise.grid import KINDS, LOG, OVER, UNDER, Grid, Menu
+from evofeat.methods.stagewise.grid import KINDS, LOG, OVER, Grid, Shapes
 from evofeat.methods.stagewise.stage import Stage
 from evofeat.methods.stagewise.variables import Levels, Quantity, Variable
 
 # Sums are in single precision, so this much of a candidate may seem new when none of it is.
 _ROUNDING = 1e-5
+_SHAPING = frozenset(["min", "max", "sub", "gt", "le", "ln"])
 
 
 class Found(NamedTuple):
@@ -36,6 +35,7 @@ class Residuals:
         self.pull = -stage.errors.gradient[score]
         self.curvature = stage.errors.curvature[score]
         self._design, self._own = stage.design[own], own
+        self._without: dict[tuple[Candidate, ...], tuple[FloatArray, FloatArray]] = {}
 
     @cached_property
     def _root(self) -> FloatArray:
@@ -57,12 +57,14 @@ class Residuals:
         columns = [np.ones_like(self.pull), self.curvature, self.pull, *self.basis]
         return np.ascontiguousarray(np.array(columns, np.float32).T)
 
-    def without(self, terms: Sequence[Candidate]) -> tuple[FloatArray, FloatArray]:
+    def without(self, terms: tuple[Candidate, ...]) -> tuple[FloatArray, FloatArray]:
         """The directions of the basis that only these terms give, and how far the model goes."""
-        own = [1 + self.terms.index(term) for term in terms]
-        directions = np.linalg.qr(self._inverse_root[own].T)[0]
-        weights = self.stage.fit.coefficients[self.score, self._own]
-        return directions, self._root @ weights @ directions
+        if terms not in self._without:
+            own = self._inverse_root[[1 + self.terms.index(term) for term in terms]].T
+            directions = np.linalg.qr(own)[0] if len(terms) > 1 else own / np.linalg.norm(own)
+            weights = self.stage.fit.coefficients[self.score, self._own]
+            self._without[terms] = directions, self._root @ weights @ directions
+        return self._without[terms]
 
 
 class Scanner:
@@ -84,7 +86,7 @@ class Scanner:
         self._sums: dict[Grid | Levels, tuple[FloatArray, FloatArray, FloatArray]] = {}
 
     def best(
-        self, variable: Variable, replacing: Sequence[Candidate] = (), grid: Grid | None = None
+        self, variable: Variable, replacing: tuple[Candidate, ...] = (), grid: Grid | None = None
     ) -> list[Found]:
         """The best of each family, with its gain over the model less what it is ``replacing``."""
         source = variable if isinstance(variable, Levels) else grid or variable.grid
@@ -105,9 +107,7 @@ class Scanner:
     def _summed(self, source: Grid | Levels) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Rows by bin; then by curve or level, products with each other and with the block."""
         if isinstance(source, Levels):
-            n_rows = len(source.codes)
-            entries = np.ones(n_rows, np.float32), source.codes, np.arange(n_rows + 1, dtype="i4")
-            sums = (sparse.csc_array(entries, (source.n_bins, n_rows)) @ self._block).astype(float)
+            sums = (source.summing @ self._block).astype(float)
             return sums[:, 0], np.diag(sums[:, 1]), sums[:, 2:]
         n_bins, curves = len(source.cuts), source.curves
         sums = (source.summing @ self._block).astype(float)
@@ -125,7 +125,8 @@ class Scanner:
         pulls: FloatArray,
         gram: FloatArray,
     ) -> list[Found]:
-        menu, one = grid.alone if self._is_alone else grid.in_product, grid.constant_curve
+        offered = grid.alone if self._is_alone else grid.in_product
+        menu, one = offered.shapes, grid.constant_curve
         plus, minus, offsets = menu.plus, menu.minus, menu.offsets
         own, with_one = gram.diagonal(), gram[one]
         pull = pulls[plus] - pulls[minus] + offsets * pulls[one]
@@ -136,17 +137,19 @@ class Scanner:
         below = counts.cumsum()
         is_supported = np.minimum(below[-1] - below[menu.firsts], below[menu.lasts])
         worth = gains - self._residuals.stage.price_scale * menu.prices
-        worth[(is_supported < self._min_support) | ~self._can_write(menu, len(below))] = -np.inf
-        is_step = (menu.kinds == OVER) | (menu.kinds == UNDER)
-        families = (is_step, ~is_step, menu.prices < tuning.CUT_PRICE)
-        picks = [np.flatnonzero(family)[worth[family].argmax()] for family in families]
+        worth[is_supported < self._min_support] = -np.inf
+        if not self._operators >= _SHAPING:
+            worth[~self._can_write(menu, len(below))] = -np.inf
+        if worth.max() <= 0:
+            return []
+        picks = [family[worth[family].argmax()] for family in offered.families]
         return [
             Found(_shape(quantity, grid, menu, pick), float(gains[pick]))
             for pick in dict.fromkeys(picks)
             if worth[pick] > 0
         ]
 
-    def _can_write(self, menu: Menu, n_cuts: int) -> np.ndarray:
+    def _can_write(self, menu: Shapes, n_cuts: int) -> np.ndarray:
         """Which shapes the user's list of operators has the means for."""
         has = self._operators.__contains__
         bends = has("max") and has("sub")
@@ -191,7 +194,7 @@ class Scanner:
         ]
 
 
-def _shape(quantity: Quantity, grid: Grid, menu: Menu, pick: int) -> Shape:
+def _shape(quantity: Quantity, grid: Grid, menu: Shapes, pick: int) -> Shape:
     low, high = grid.cuts[[menu.firsts[pick], menu.lasts[pick]]].tolist()
     kind = menu.kinds[pick]
     return Shape(quantity, KINDS[kind], grid.log_floor if kind == LOG else low, high)

@@ -14,8 +14,6 @@ from evofeat.methods.stagewise import tuning
 Move = tuple[int, ...]
 """The weights that enter or leave together."""
 
-# A weight that the others imitate more closely than this would only cancel them.
-_LEAST_NOVELTY = 1e-4
 _LEAST_SAVING = 0.01
 
 
@@ -55,7 +53,7 @@ class Stepwise:
         self._table = np.block([[-inverse, solved], [solved.T, rest]])
         self.is_in = np.arange(len(pull)) < n_in
         self._tariff, self._is_fixed, self._signs = tariff, is_fixed, signs
-        self._least = _LEAST_NOVELTY * curvature.diagonal()
+        self._least = tuning.LEAST_NOVELTY * curvature.diagonal()
         self._uses = np.bincount(tariff.parts[:n_in].ravel(), minlength=len(tariff.prices))
         self._n_terms = len(np.unique(tariff.parts[:n_in, 0]))
 

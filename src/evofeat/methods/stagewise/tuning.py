@@ -9,23 +9,25 @@ WEIGHT_PRICE = 1.2
 """Above the half that a needless weight gains on average, and loses again on new rows."""
 TERM_PRICE = 0.6
 """For the reader's attention, so that classes share terms."""
-COLUMN_PRICE = 0.35
+COLUMN_PRICE = 0.2
 """Times the log of the number of columns: the best of many idle ones gains in proportion."""
-PRODUCT_PRICE = 1.0
+IDLE_PRICE = 0.7
+"""Times the log-odds that a column is idle, judged by how many the model has a use for."""
+PRODUCT_PRICE = 1.5
 """Times that log again. There are far more pairs than columns."""
-QUANTITY_PRICE = 1.0
+QUANTITY_PRICE = 3.0
 """Times that log, for each column past the first, so that two effects do not pass for one."""
-LIKE_DISCOUNT = 0.5
+LIKE_DISCOUNT = 0.17
 """Of that price for columns that are alike, whose sums and ratios are few and have names."""
-CUT_PRICE = 1.0
+CUT_PRICE = 1.5
 """For each threshold or bend, as the best of some thirty."""
-DIGIT_PRICE = 0.6
+DIGIT_PRICE = 0.45
 """For each digit of a constant, so that it is rounded as far as the fit allows."""
-GROUP_PRICE = 0.6
+GROUP_PRICE = 0.5
 """Times the log of the number of groups of that many levels."""
 NODE_PRICE = 0.3
 """Times the log of the number of columns, for each node of a free formula."""
-LOSS_SHARE = 2.5e-4
+LOSS_SHARE = 2e-4
 """Prices rise with this share of the loss, or a long table would fill a model with trifles."""
 
 LINK_PRICE = 3.0
@@ -33,12 +35,13 @@ LINK_PRICE = 3.0
 
 # Whether there is anything to find. With these, shuffled outcomes pass about once in fifty.
 LUCK_RATIO = 2.0
-LUCK_MARGIN = 2.5
+LUCK_MARGIN = 1.5
+LUCK_OF_COLUMNS = 0.6
 
 # Priors on the weights.
 RIDGE = 0.1
 """A condition seldom moves a score by more than 3. Without it, separable classes never settle."""
-SHRINKAGE = 0.6
+SHRINKAGE = 0.8
 """Terms were chosen for looking strong. Each gives back a share, more the nearer its price."""
 
 # What a term may rest on.
@@ -46,6 +49,10 @@ MIN_SUPPORT = 15
 MIN_SUPPORT_SHARE = 0.005
 MIN_LEVEL_ROWS = 10
 """A level with fewer is not named in a group; it goes with the levels that were never seen."""
+NARROWEST_RAMP = 0.06
+"""Of the range of most rows."""
+LEAST_NOVELTY = 0.005
+"""A term that the others imitate more closely than this would only cancel them."""
 WILD_REACH = 1.5
 """A tail that runs on for this many times the range of the other rows is cut off."""
 
@@ -56,17 +63,21 @@ MAX_PARENTS = 48
 MAX_PARTNERS = 48
 N_SCANS = 32
 N_OFFERS = 80
+WORTH_AN_OFFER = 0.5
+"""Of its price: what a term must gain alone to be tried together with the others."""
+WORTH_A_TRADE = 0.8
+"""The same, of what the terms that it would replace have gained."""
 SCORES_AT_ONCE = 4
 """Of many classes, those whose products and quantities are looked for in one round."""
 STOP_RATIO = 0.1
 """A round ends when gains fall to this share of its first, as its estimates are stale by then."""
 
 # The search for quantities.
-N_CYCLES = 4
-ROUNDS_PER_CYCLE = 4
-WORTH_ANOTHER_ROUND = 3.0
-WORTH_ANOTHER_CYCLE = 3.0
-"""A round or cycle that saves less than a term costs is seldom followed by one that saves more."""
+N_CYCLES = 3
+ROUNDS_PER_CYCLE = 3
+WORTH_ANOTHER_ROUND = 10.0
+WORTH_ANOTHER_CYCLE = 5.0
+"""A round or cycle that saves no more than a term or two costs is seldom followed by one that saves more."""
 MAX_PRODUCT_COLUMNS = 3
 MAX_SUM_COLUMNS = 4
 KEPT_PER_RUN = 3

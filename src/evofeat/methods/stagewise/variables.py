@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from evofeat.formula import Formula, constant, date_constant
 from evofeat.methods.losses import FloatArray
@@ -16,8 +17,20 @@ _RANKS = np.r_[0.005, 0.01, 0.02, np.arange(1, tuning.N_CUTS) / tuning.N_CUTS, 0
 _NEARBY = np.array([0, 1, 2, 3, 4, 6, 8, 12, 16, 32, 64]) / (16 * tuning.N_CUTS)
 
 
+class _Named:
+    subject: Formula
+
+    @cached_property
+    def name(self) -> str:
+        return str(self.subject)
+
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        return frozenset(self.subject.columns)
+
+
 @dataclass(frozen=True, eq=False)
-class Levels:
+class Levels(_Named):
     """A category, or anything with two values. Each row is in one bin."""
 
     subject: Formula
@@ -31,9 +44,16 @@ class Levels:
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=self.n_bins)
 
+    @cached_property
+    def summing(self) -> sparse.csc_array:
+        """Takes the rows to their sums in each bin."""
+        n_rows = len(self.codes)
+        entries = np.ones(n_rows, np.float32), self.codes, np.arange(n_rows + 1, dtype=np.int32)
+        return sparse.csc_array(entries, (self.n_bins, n_rows))
+
 
 @dataclass(frozen=True, eq=False)
-class Quantity:
+class Quantity(_Named):
     """A column, or something made of columns, with its value on each row that the search sees."""
 
     subject: Formula

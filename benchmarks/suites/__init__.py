@@ -1,0 +1,1 @@
+"""The recommended models on real tables and planted ones, beside their peers."""
