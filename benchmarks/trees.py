@@ -66,7 +66,11 @@ def folds(folder: Path, name: str, seed: int) -> list[Fold]:
     X = X.rename(columns=lambda name: re.sub(r"\W", lambda mark: f"_{ord(mark[0])}_", name))
     splitter = (KFold if is_numeric else StratifiedKFold)(N_FOLDS, shuffle=True, random_state=seed)
     return [
-        Fold(*(X.iloc[rows].reset_index(drop=True) for rows in split), *map(y.take, split), is_numeric)
+        Fold(
+            *(X.iloc[rows].reset_index(drop=True) for rows in split),
+            *map(y.take, split),
+            is_numeric,
+        )
         for split in splitter.split(X, y)
     ]
 
@@ -126,7 +130,9 @@ def with_formulas(estimator, fold: Fold) -> tuple[Fold, float]:
 
 def with_ours(for_model: str, fold: Fold) -> tuple[Fold, float]:
     task = "regression" if fold.is_numeric else "classification"
-    return with_formulas(evofeat.FormulaFeatures(for_model=for_model, task=task, random_state=0), fold)
+    return with_formulas(
+        evofeat.FormulaFeatures(for_model=for_model, task=task, random_state=0), fold
+    )
 
 
 def with_published(fold: Fold) -> tuple[Fold, float]:

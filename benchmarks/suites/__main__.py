@@ -1,6 +1,6 @@
 """The models on real and planted tables, beside their peers.
 
-    python -m benchmarks.suites DATA_FOLDER [PART ...] [--seed N] [--peers NAME ...]
+python -m benchmarks.suites DATA_FOLDER [PART ...] [--seed N] [--peers NAME ...]
 """
 
 import argparse

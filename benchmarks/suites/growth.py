@@ -13,7 +13,9 @@ from benchmarks.suites.tables import estimator_for, split, timed_fit
 BASE = {"rows": 4000, "columns": 10, "classes": 3, "levels": 5}
 
 
-def generated(rows: int, columns: int, classes: int, levels: int) -> tuple[pd.DataFrame, np.ndarray]:
+def generated(
+    rows: int, columns: int, classes: int, levels: int
+) -> tuple[pd.DataFrame, np.ndarray]:
     rng = np.random.default_rng(0)
     X, level = rng.normal(size=(rows, columns)), rng.integers(levels, size=rows)
     inputs = np.column_stack([X[:, :5], X[:, 0] * X[:, 1], level % 2])
@@ -29,7 +31,9 @@ def tenfold(folder: Path, seed: int) -> pd.Series:
     ratios = {f"ten times the {k}": seconds({**BASE, k: 10 * n}) / base for k, n in BASE.items()}
     large = generated(20_000, 49, 50, 5)
     ours, theirs = estimator_for(False), LGBMClassifier(n_jobs=1, verbose=-1)
-    ratios["20,000 × 50 with 50 classes, over LightGBM"] = timed_fit(ours, *large) / timed_fit(theirs, *large)
+    ratios["20,000 × 50 with 50 classes, over LightGBM"] = timed_fit(ours, *large) / timed_fit(
+        theirs, *large
+    )
     return pd.Series(ratios)
 
 

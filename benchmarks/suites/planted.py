@@ -89,7 +89,8 @@ def measured(seed: int) -> dict[str, float]:
     ]
     return {
         "share found": np.mean(is_found),
-        "excess loss, %": 100 * (loss(y[N_ROWS:], predicted) / loss(y[N_ROWS:], truth[N_ROWS:]) - 1),
+        "excess loss, %": 100
+        * (loss(y[N_ROWS:], predicted) / loss(y[N_ROWS:], truth[N_ROWS:]) - 1),
         "terms per true term": len(model.formulas_) / n_terms,
     }
 

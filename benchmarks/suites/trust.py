@@ -15,7 +15,14 @@ from evofeat.methods.effects import factors_of, subject_of
 from evofeat.methods.model import model_of
 
 N_SHUFFLES = 20
-CREDIT_DIRECTIONS = {"Income": 1, "Assets": 1, "Seniority": 1, "Amount": -1, "Debt": -1, "Expenses": -1}
+CREDIT_DIRECTIONS = {
+    "Income": 1,
+    "Assets": 1,
+    "Seniority": 1,
+    "Amount": -1,
+    "Debt": -1,
+    "Expenses": -1,
+}
 
 
 def calibration(folder: Path, seed: int) -> pd.Series:
@@ -42,7 +49,9 @@ def steadiness(folder: Path, seed: int) -> pd.Series:
     shares = {}
     for name in ("credit", "churn", "attrition", "concrete"):
         rows = split(folder, name, seed)
-        models = [estimator_for(rows.is_numeric, random_state=n).fit(rows.X, rows.y) for n in range(5)]
+        models = [
+            estimator_for(rows.is_numeric, random_state=n).fit(rows.X, rows.y) for n in range(5)
+        ]
         common = set.intersection(*(set().union(*subjects(model)) for model in models))
         shares[name] = min(
             np.average([own <= common for own in subjects(model)], weights=model.contributions_)

@@ -30,7 +30,9 @@ class Offer(NamedTuple):
 class Round:
     """The intercepts, the model's weights and those on offer, in that order."""
 
-    def __init__(self, stage: Stage, offers: Sequence[Offer], max_terms: int, n_columns: int) -> None:
+    def __init__(
+        self, stage: Stage, offers: Sequence[Offer], max_terms: int, n_columns: int
+    ) -> None:
         self._stage, self._n_scores = stage, len(stage.scores)
         offered = [(offer.term, score) for offer in offers for score in offer.scores]
         self._places = list(dict.fromkeys([*stage.weights, *offered]))
@@ -56,7 +58,9 @@ class Round:
         self._pull[: self._n_in] += steadying[: self._n_in] * now
         self._curvature = curvature + np.diag(steadying + tuning.RIDGE * (own_rows > 0))
         unsteady = unsteadiness(stage, design)[own_rows]
-        self._tariff = tariff_of(self._numbers, stage.price_scale, unsteady, max_terms, idle_price(stage, n_columns))
+        self._tariff = tariff_of(
+            self._numbers, stage.price_scale, unsteady, max_terms, idle_price(stage, n_columns)
+        )
 
     def improved(self, refuted: Refuted) -> tuple[Stage, float]:
         """A better model and by how much, or the same one."""

@@ -149,7 +149,10 @@ class Pantry:
     @np.errstate(all="ignore")
     def _wildness(self, recipe: Recipe) -> float:
         """Of like columns, the share is tamer than its inverse; of others, the less skewed way."""
-        parts = (np.maximum(self.ingredients[leaf].raw, self.floor(leaf) or -np.inf) ** power for leaf, power in recipe.amounts)
+        parts = (
+            np.maximum(self.ingredients[leaf].raw, self.floor(leaf) or -np.inf) ** power
+            for leaf, power in recipe.amounts
+        )
         low, middle, high = np.quantile(np.abs(reduce(np.multiply, parts)), [0.02, 0.5, 0.98])
         wildness = middle if self.is_plain(recipe) else (high - middle) / (high - low)
         return float(np.nan_to_num(wildness, nan=np.inf))

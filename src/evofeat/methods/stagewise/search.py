@@ -84,7 +84,9 @@ class Search:
 
     def chosen(self, stage: Stage, offers: Sequence[Offer]) -> tuple[Stage, float]:
         max_terms = self._options.max_formulas + stage.n_given - len(self._options.formulas)
-        stage, saving = Round(stage, offers, max_terms, self._vocabulary.n_columns).improved(self._refuted)
+        stage, saving = Round(stage, offers, max_terms, self._vocabulary.n_columns).improved(
+            self._refuted
+        )
         return stage.rescaled() if saving else stage, saving
 
     def _settled(self, stage: Stage, n_rounds: int, with_products: bool) -> tuple[Stage, float]:
