@@ -61,7 +61,7 @@ def steadiness(folder: Path, seed: int) -> pd.Series:
 
 
 def shuffled(folder: Path, seed: int) -> pd.DataFrame:
-    """Of twenty shuffles of the outcome, those that give a formula, and those that give a column."""
+    """Of twenty shuffles of the outcome, those that give a formula and those that give a column."""
     rng, counts = np.random.default_rng(seed), {}
     for name in ("credit", "attrition", "hpc", "concrete", "doctor-visits", "auto-mpg"):
         X, y = read(folder, name)

@@ -6,7 +6,7 @@ import pytest
 from distributed import Client, get_task_stream
 from sklearn.model_selection import GridSearchCV
 
-from tests.estimators.nine import assert_same_fit, build, each_estimator, ignore_our_warnings
+from tests.estimators.building import assert_same_fit, build, each_estimator, ignore_our_warnings
 
 pytestmark = ignore_our_warnings
 

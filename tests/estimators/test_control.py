@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from evofeat.engine import supervised
-from tests.estimators.nine import (
+from tests.estimators.building import (
     assert_same_fit,
     build,
     each_estimator,
@@ -58,7 +58,9 @@ def test_a_generator_can_be_the_seed(name, table):
 
 @pytest.mark.parametrize("time_limit", [1e-9, 0.2])
 def test_a_time_limit_ends_an_endless_search_with_a_usable_model(name, table, time_limit, capsys):
-    fitted = build(name, ENDLESS, time_limit=time_limit, verbose=1).fit(*table)
+    # A search for plain terms ends when it runs out of quantities, whatever its budget.
+    budget = ENDLESS | {"terms": "free"}
+    fitted = build(name, budget, time_limit=time_limit, verbose=1).fit(*table)
     assert np.isfinite(outputs(fitted, table[0])).all()
     assert capsys.readouterr().err.endswith("stopped early\n")
 

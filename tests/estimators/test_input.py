@@ -10,11 +10,12 @@ from scipy import sparse
 from sklearn.feature_selection import SelectorMixin
 
 from evofeat import EvofeatWarning, Formula
-from tests.estimators.nine import (
+from tests.estimators.building import (
     assert_same_fit,
     build,
     each_estimator,
     fitted_attributes,
+    outcome_for,
     outputs,
 )
 from tests.tables import messy_table, numeric_table
@@ -25,7 +26,7 @@ pytestmark = [
     pytest.mark.filterwarnings("error", "ignore::evofeat.EvofeatWarning"),
 ]
 
-WEIGHTED = ("FormulaClassifier", "FormulaFeatures", "FormulaSelector")
+WEIGHTED = ("FormulaClassifier", "FormulaRegressor", "FormulaFeatures", "FormulaSelector")
 
 
 def formulas_in(value):
@@ -38,7 +39,9 @@ def formulas_in(value):
 
 def test_results_on_a_messy_table_speak_in_the_users_columns(name):
     X, y = messy_table()
-    fitted = build(name).fit(X, y)
+    # The outcome is linear in the columns, so no formula would add to them.
+    alone = {"keep_original": False} if name == "FormulaFeatures" else {}
+    fitted = build(name, **alone).fit(X, outcome_for(name, y))
     set_aside = {note.column for note in fitted.set_aside_}
     assert set_aside == {"customer_id", "currency", "comment", "unused"}
     for formula in formulas_in(list(fitted_attributes(fitted).values())):
@@ -61,6 +64,7 @@ def test_results_on_a_messy_table_speak_in_the_users_columns(name):
 
 def test_pandas_and_polars_give_the_same_model(name):
     X, y = messy_table()
+    y = outcome_for(name, y)
     from_pandas = build(name, categorical_features=["plan"]).fit(X, y)
     from_polars = build(name, categorical_features=["plan"]).fit(pl.from_pandas(X), pl.Series(y))
     assert_same_fit(from_pandas, from_polars, X)
@@ -111,7 +115,7 @@ def test_finding_nothing_is_a_result_with_a_warning(name):
     X, y = np.ones((40, 3)), np.arange(40) < 10
     with pytest.warns(EvofeatWarning, match="Every column was set aside"):
         fitted = build(name).fit(X, y)
-    expected = [0.75, 0.25] if name == "FormulaClassifier" else []
+    expected = {"FormulaClassifier": [0.75, 0.25], "FormulaRegressor": [0.25]}.get(name, [])
     np.testing.assert_allclose(outputs(fitted, X), np.tile(expected, (40, 1)), atol=1e-3)
 
 
@@ -119,17 +123,18 @@ def test_a_leak_gets_a_warning(name):
     X, y = messy_table()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        build(name).fit(X.assign(refund=y == "left"), y)
-    assert any("'refund' alone predicts the label" in str(w.message) for w in caught)
+        build(name).fit(X.assign(refund=y == "left"), outcome_for(name, y))
+    assert any("'refund' alone predicts the outcome" in str(w.message) for w in caught)
 
 
 def test_bad_input_is_explained(name):
     X, y = numeric_table()
     infinite = pd.DataFrame(X).add_prefix("c")
     infinite.loc[7, "c2"] = np.inf
+    takes_numbers = name == "FormulaRegressor" or "task" in build(name).get_params()
     for table, labels, message in [
-        (X, np.zeros(len(y)), "only one class"),
-        (X, X[:, 0], "continuous"),
+        (X, np.zeros(len(y)), "constant" if name == "FormulaRegressor" else "only one class"),
+        (X, np.r_[X[1:, 0], np.inf], "row 119") if takes_numbers else (X, X[:, 0], "continuous"),
         (infinite, y, "'c2' has 1 infinite value.* row 7"),
         (X[:0], y[:0], "no rows"),
     ]:
@@ -147,7 +152,7 @@ def test_every_parameter_refuses_a_bad_value_by_name(name, bad):
 def test_the_recommended_estimators_take_weights_of_any_scale(name):
     X, y = numeric_table(n_rows=200)
     weights = np.random.default_rng(0).uniform(0.2, 3, len(y))
-    assert ("class_weight" in build(name).get_params()) == (name in WEIGHTED)
+    assert ("weights_are_counts" in build(name).get_params()) == (name in WEIGHTED)
     if name in WEIGHTED:
         small, large = (build(name).fit(X, y, sample_weight=weights * k) for k in (1e-9, 7e11))
         assert_same_fit(small, large, X)

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 from evofeat import load, save
-from tests.estimators.nine import assert_same_fit, build, each_estimator, ignore_our_warnings
+from tests.estimators.building import (
+    assert_same_fit,
+    build,
+    each_estimator,
+    ignore_our_warnings,
+    outcome_for,
+)
 from tests.tables import messy_table, numeric_table
 
 pytestmark = [each_estimator, ignore_our_warnings]
@@ -23,6 +29,7 @@ def _tables():
 @pytest.mark.parametrize("case", _tables())
 def test_a_loaded_estimator_equals_the_saved_one(name, case, tmp_path):
     X, y = _tables()[case]
+    y = outcome_for(name, y)
     fitted = build(name).fit(X, y)
     save(fitted, tmp_path / "first.json")
     loaded = load(tmp_path / "first.json")

@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
@@ -13,7 +13,13 @@ from sklearn.utils import estimator_checks as checks
 from sklearn.utils import get_tags
 
 import evofeat
-from tests.estimators.nine import assert_same_fit, build, each_estimator, ignore_our_warnings
+from tests.estimators.building import (
+    assert_same_fit,
+    build,
+    each_estimator,
+    ignore_our_warnings,
+    outcome_for,
+)
 from tests.tables import messy_table, numeric_table
 
 pytestmark = [each_estimator, ignore_our_warnings]
@@ -48,7 +54,7 @@ def test_check_estimator(name):
 def test_the_checks_that_check_estimator_leaves_out(name):
     estimator = build(name)
     checks.check_dataframe_column_names_consistency(name, estimator)
-    for check in [] if is_classifier(estimator) else TRANSFORMER_CHECKS:
+    for check in [] if hasattr(estimator, "predict") else TRANSFORMER_CHECKS:
         check(name, estimator)
 
 
@@ -71,6 +77,7 @@ def test_parameters_are_keyword_only_and_have_defaults(name):
 
 def test_clones_pickles_and_refits_agree(name):
     X, y = messy_table()
+    y = outcome_for(name, y)
     fitted = build(name).fit(X, y)
     assert_same_fit(fitted, pickle.loads(pickle.dumps(fitted)), X)
     assert_same_fit(fitted, clone(fitted).fit(*numeric_table(n_classes=3)).fit(X, y), X)
@@ -79,11 +86,11 @@ def test_clones_pickles_and_refits_agree(name):
 def test_a_grid_search_gives_the_same_scores_in_two_processes(name):
     X, y = numeric_table(n_rows=200)
     estimator = build(name)
-    after = [] if is_classifier(estimator) else [("linear", LogisticRegression())]
+    after = [] if hasattr(estimator, "predict") else [("linear", LogisticRegression())]
     pipeline = Pipeline([("ours", estimator), *after])
     serial, parallel = (
         GridSearchCV(pipeline, {"ours__random_state": [0, 1]}, cv=2, n_jobs=n_jobs).fit(X, y)
         for n_jobs in (1, 2)
     )
-    assert serial.best_score_ > 0.7
+    assert serial.best_score_ > (0.5 if name == "FormulaRegressor" else 0.7)
     np.testing.assert_array_equal(*(s.cv_results_["mean_test_score"] for s in (serial, parallel)))

@@ -7,7 +7,13 @@ import pandas as pd
 from numpy.testing import assert_allclose
 
 from evofeat import export, load, save
-from tests.estimators.nine import build, each_estimator, ignore_our_warnings, outputs
+from tests.estimators.building import (
+    build,
+    each_estimator,
+    ignore_our_warnings,
+    outcome_for,
+    outputs,
+)
 from tests.exports.running import python_module
 from tests.exports.tables import NEW, TRAINING
 
@@ -17,7 +23,8 @@ pytestmark = [each_estimator, ignore_our_warnings]
 @cache
 def fitted(name):
     signal = TRAINING["select"] + TRAINING["a\nb"] + 3 * (TRAINING["from city"] == "東京")
-    return build(name).fit(TRAINING, pd.qcut(signal, 3, labels=["low", "it's mid", "high"]))
+    labels = pd.qcut(signal, 3, labels=["low", "it's mid", "high"])
+    return build(name).fit(TRAINING, outcome_for(name, labels))
 
 
 def assert_same(found, model):
@@ -40,7 +47,9 @@ def test_sql(database, name):
 
 def test_python(name):
     module = python_module(fitted(name))
-    assert_same(module.get("predict_proba", module["transform"])(NEW), fitted(name))
+    assert_same(
+        module.get("predict_proba", module.get("predict", module["transform"]))(NEW), fitted(name)
+    )
 
 
 def test_a_loaded_model_exports_the_same_text(name, tmp_path):

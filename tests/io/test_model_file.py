@@ -14,7 +14,7 @@ from evofeat import Formula, FormulaClassifier, IntervalRanker, load, save
 from evofeat.methods.records import Subset
 from evofeat.model_file import files
 from evofeat.model_file.values import decode, encode
-from tests.estimators.nine import build
+from tests.estimators.building import build
 from tests.tables import messy_table, numeric_table
 
 

@@ -111,7 +111,7 @@ class ParquetWriter:
         notes = self._stored.metadata or {}
         if from_pandas := self._stored.pandas_metadata:
             # The columns keep their dtypes, but an index is no longer one.
-            no_index = {"index_columns": [], "column_indexes": []}
+            no_index: dict[str, list] = {"index_columns": [], "column_indexes": []}
             notes[b"pandas"] = json.dumps(from_pandas | no_index)
         return pa.schema(fields, {key: notes[key] for key in _KEPT_NOTES if key in notes})
 

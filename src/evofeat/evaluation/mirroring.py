@@ -12,7 +12,7 @@ from evofeat.methods.model import model_of
 
 
 def is_mirrored(estimator: Any) -> bool:
-    classes = getattr(estimator, "classes_", ()) if isinstance(estimator, BaseClassifier) else ()
+    classes = getattr(estimator, "classes_", []) if isinstance(estimator, BaseClassifier) else []
     return len(classes) == 2 and bool(classes[0] > classes[1])
 
 

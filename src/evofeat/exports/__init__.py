@@ -14,7 +14,7 @@ TARGETS = ("python", "sql", "latex", "onnx")
 
 
 @overload
-def export(model: Any, to: Literal["onnx"]) -> bytes: ...  # type: ignore[overload-overlap]
+def export(model: Any, to: Literal["onnx"]) -> bytes: ...
 @overload
 def export(
     model: Any,

@@ -25,7 +25,8 @@ class Statement(NamedTuple):
 
 def borrowed(source: str) -> tuple[str, str]:
     """The imports and the definitions that ``source`` needs."""
-    needed, chosen = _names(ast.parse(source), ast.Load), set()
+    needed = _names(ast.parse(source), ast.Load)
+    chosen: set[str] = set()
     while more := [x for x in statements() if x.defines & needed and x.source not in chosen]:
         chosen.update(statement.source for statement in more)
         needed.update(*(statement.uses for statement in more))

@@ -83,9 +83,8 @@ class Calculator(ABC):
         if all(operand.is_constant for operand in operands):
             # A database would work these out in decimals, and stumble over a zero divisor.
             with np.errstate(all="ignore"):
-                return constant(
-                    OPERATORS[operator].compute(*(np.float64(x.code) for x in operands))
-                )
+                numbers = (np.float64(operand.code) for operand in operands)
+                return constant(float(OPERATORS[operator].compute(*numbers)))
         if operator in ("mul", "div") and any(x.extent.peak == 0 for x in operands):
             return constant(0.0)
         if operator == "pow" and (operands[0].extent.peak == 0 or operands[1].code == 0):

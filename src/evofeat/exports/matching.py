@@ -103,7 +103,7 @@ def _text_rules(levels: Levels) -> list[Rule]:
 
 
 def _code_rules(levels: Levels, new: dict[Any, Any]) -> list[Rule]:
-    codes = (levels.exact if levels.writing.literal else levels.by_number) | new
+    codes: dict[Any, Any] = (levels.exact if levels.writing.literal else levels.by_number) | new
     keys = {spell_number(code): level for code, level in codes.items() if code == level}
     keys |= {word: codes[truth] for word, truth in LOOSE_TRUTHS.items() if {*codes} == {0, 1}}
     gaps = {"nan"} if levels.writing.literal else NUMBER_GAPS | gap_keys(levels.writing)

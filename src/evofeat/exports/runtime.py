@@ -131,6 +131,6 @@ def _numbers(cells: Any, name: str, trained: dict[str, Any], writing: Writing) -
     if writing.missing and not writing.literal:
         values[np.isin(values, gap_numbers(writing, kind))] = np.nan
     if np.isinf(values).any():
-        row = np.argmax(np.isinf(values))
+        row = int(np.argmax(np.isinf(values)))
         raise ValueError(f"Column {name!r} is infinite at row {row}. Make that a gap.")
     return values, type_kind == "f" and grouping_doubt(values, trained.get("fill", 0), writing)

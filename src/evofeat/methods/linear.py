@@ -82,14 +82,15 @@ def hessian(
             piece *= np.sqrt(curvature).astype(piece.dtype)
             total += piece @ piece.T
             continue
-        # Softmax has diag(p) - p p' for its curvature.
-        root_p = np.sqrt(outcome.loss.means(scores[:, rows])).astype(piece.dtype)[owners]
-        piece *= root_p * roots.astype(piece.dtype)
-        for _, own in blocks:
-            block = piece[own]
-            total[np.ix_(own, own)] += block @ block.T
-        piece *= root_p
-        total -= piece @ piece.T
+        # Softmax has diag(p) - p p' for its curvature. Subtracting would lose a sure class's.
+        means = outcome.loss.means(scores[:, rows])
+        shared = piece * (means * roots).astype(piece.dtype)[owners]
+        part = -(shared @ shared.T)
+        for owner, own in blocks:
+            spread = roots * np.sqrt(means[owner] * (1 - means[owner]))
+            block = piece[own] * spread.astype(piece.dtype)
+            part[np.ix_(own, own)] = block @ block.T
+        total += part
     return total
 
 

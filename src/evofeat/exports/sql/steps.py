@@ -57,8 +57,8 @@ class Steps:
         return Sql(name, frozenset([name]))
 
     def _free(self, wish: str) -> str:
-        stem = re.sub(r"\W+", "_", wish).strip("_").encode()[:_MAX_NAME_BYTES]
-        name = stem = stem.decode(errors="ignore") or "v"
+        start = re.sub(r"\W+", "_", wish).strip("_").encode()[:_MAX_NAME_BYTES]
+        name = stem = start.decode(errors="ignore") or "v"
         while name.lower() in self._taken:
             name = f"{stem}_{next(self._suffixes.setdefault(stem, itertools.count(2)))}"
         self._taken.add(name.lower())

@@ -105,7 +105,8 @@ class BaseSearch(BaseEstimator, ABC):
             X, y, sample_weight = partitions.collected()
         container = open_container(X)
         validate_data(self, container.data, y, skip_check_array=True)
-        classes, codes, weights = np.empty(0), np.empty(0, np.intp), np.ones(container.n_rows)
+        codes: np.ndarray = np.empty(0, np.intp)
+        classes, weights = np.empty(0), np.ones(container.n_rows)
         if self._needs_labels():
             classes, codes = self._encoded(y, container.n_rows)
             weights = row_weights(sample_weight, parameters.get("class_weight"), classes, codes)
@@ -177,7 +178,8 @@ class BaseSearch(BaseEstimator, ABC):
         self._freeze()
 
     def _freeze(self) -> None:
-        vars(self).update({k: frozen(v) for k, v in vars(self).items() if _is_fitted_name(k)})
+        for name in filter(_is_fitted_name, vars(self)):
+            object.__setattr__(self, name, frozen(getattr(self, name)))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -293,8 +295,8 @@ def _warn_of_wild(wild: pd.Series, depth: int) -> None:
     if len(wild):
         _warn(
             f"y is far beyond all other outcomes in {len(wild):,} of its rows, first at row "
-            f"{wild.index[0]} ({wild.iloc[0]:g}), so the fit leaves out those rows. Correct them if "
-            "they are mistakes; if they are real, fit the logarithm of y.",
+            f"{wild.index[0]} ({wild.iloc[0]:g}), so the fit leaves out those rows. Correct them "
+            "if they are mistakes; if they are real, fit the logarithm of y.",
             EvofeatWarning,
             depth,
         )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evofeat.formula import Formula, apply, column, constant
+from evofeat.formula import Formula, column, weighted_sum
 from evofeat.methods.base import Problem
 from evofeat.methods.effects import factors_of, measure_of
 from evofeat.methods.linear import INTERCEPT_RIDGE, fit_linear
@@ -90,24 +90,14 @@ def _sums(
     for own in weights:
         sizes = np.abs(own) * values.std(axis=1)
         order = np.argsort(-sizes, kind="stable")[:MAX_ADDENDS]
-        addends = [(own[n], terms[n]) for n in order if sizes[n] > _LEAST_SHARE * sizes.max()]
-        if len({name for _, term in addends for name in term.columns}) > 1:
-            yield _weighted_sum(addends)
+        kept = [n for n in order if sizes[n] > _LEAST_SHARE * sizes.max()]
+        if len({name for n in kept for name in terms[n].columns}) > 1:
+            yield weighted_sum((float(f"{own[n]:.3g}") for n in kept), (terms[n] for n in kept))
 
 
 def _rivals(scores: FloatArray, outcome: Outcome) -> list[tuple[int, int]]:
-    """The pairs of classes that are most often confused; half as many again as there are classes."""
+    """The pairs of classes most often confused; half as many again as there are classes."""
     confusion = outcome.loss.targets(outcome.y) @ outcome.loss.means(scores / 2).T
     pairs = np.transpose(np.triu_indices(len(scores), 1))
     order = np.argsort(-(confusion + confusion.T)[tuple(pairs.T)], kind="stable")
     return list(map(tuple, pairs[order[: len(scores) * 3 // 2]].tolist()))
-
-
-def _weighted_sum(addends: Sequence[tuple[float, Formula]]) -> Formula:
-    def weighted(weight: float, term: Formula) -> Formula:
-        return apply("mul", constant(float(f"{weight:.3g}")), term)
-
-    total = weighted(*addends[0])
-    for weight, term in addends[1:]:
-        total = apply("add" if weight > 0 else "sub", total, weighted(abs(weight), term))
-    return total

@@ -107,7 +107,7 @@ def grown(
         if bent:
             yield with_sum(form, path, (*terms, Term(size * _FIRST_SIZE, bent)))
         return
-    ways = [
+    ways: list[tuple[Factor, ...]] = [
         (call("bracket", Term(1.0), small),),
         (call("bracket", Term(1.0), times(small, weight=-1.0), power=-1),),
     ]

@@ -136,7 +136,7 @@ class Pieces:
             np.isin(exponents, (-1, 0, 1)).all(axis=1) & (exponents > 0).any(axis=1)
         ]
         products = self._products(sample, exponents, _MOST_ANGLES)
-        angles = [
+        angles: list[tuple[Form, FloatArray]] = [
             *(((Term(1.0, products.factors(i)),), own) for i, own in enumerate(products.values)),
             *(((Term(1.0, factors),), own) for factors, own in _parts(form, flat, known)),
         ]

@@ -209,7 +209,9 @@ class Search:
         """Children that end at one loss are taken for one."""
         best: list[_Child] = []
         thrift = min(max(thrift, 0.01), 0.25)
-        for child in sorted(children, key=lambda own: self._problem.score(*own[:2], thrift)):
+        for child in sorted(
+            children, key=lambda own: self._problem.score(own.loss, own.cost, thrift)
+        ):
             is_new = all(abs(child.loss - other.loss) > 1e-3 * child.loss for other in best)
             if math.isfinite(child.loss) and is_new:
                 best.append(child)

@@ -55,7 +55,9 @@ def most_accurate(front: Sequence[Subset], classifier: Any, problem: Problem) ->
         return count
 
     counts = list(problem.control.in_time(map(n_right, front)))
-    return front[np.argmax(counts)] if counts else max(front, key=lambda subset: subset.fitness)
+    return (
+        front[int(np.argmax(counts))] if counts else max(front, key=lambda subset: subset.fitness)
+    )
 
 
 def _in_float32_range(X: FloatArray) -> FloatArray:

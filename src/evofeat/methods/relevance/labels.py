@@ -27,7 +27,7 @@ class Labels(NamedTuple):
         return cls(bands, precisions(bands, outcome.weights), _without_holes(thirds))
 
     @property
-    def count(self) -> int:
+    def n_codes(self) -> int:
         return int(self.codes.max()) + 1
 
     def coarse(self) -> "Labels":
@@ -36,10 +36,10 @@ class Labels(NamedTuple):
             return self
         return Labels(self.thirds[self.codes], self.precisions, None)
 
-    def tally(self, bins: np.ndarray) -> FloatArray:
+    def tally(self, bins: np.ndarray) -> np.ndarray:
         """The table of one column of bins, as the tests take it."""
-        cells = bins.astype(np.intp) * self.count + self.codes
-        return np.bincount(cells, self.precisions, N_BINS * self.count).reshape(1, N_BINS, 1, -1)
+        cells = bins.astype(np.intp) * self.n_codes + self.codes
+        return np.bincount(cells, self.precisions, N_BINS * self.n_codes).reshape(1, N_BINS, 1, -1)
 
     def trend(self, tables: np.ndarray) -> FloatArray:
         """The evidence of a shift, in tables whose last axis is the labels."""

@@ -51,9 +51,9 @@ class Ledger:
         is_category = np.array([column.kind == "category" for column in columns])[self._columns]
         matches: dict[int, list[FloatArray]] = {}
         labels = self.labels
-        batches = self.bins.batches(np.arange(self.bins.n_leaves), N_BINS * labels.count)
+        batches = self.bins.batches(np.arange(self.bins.n_leaves), N_BINS * labels.n_codes)
         for leaves in self.problem.control.in_time(batches, at_least=1):
-            tables = self.bins.tally(leaves, labels.codes, labels.precisions, labels.count)
+            tables = self.bins.tally(leaves, labels.codes, labels.precisions, labels.n_codes)
             tables = tables[:, :, None]
             self.counts[leaves] = counts = tables.sum(axis=(2, 3))
             self.halves[leaves], self.thirds[leaves] = merged(counts, 2), merged(counts, 3)
@@ -75,7 +75,7 @@ class Ledger:
         """Test the first leaf of each team (a row of leaves) given the others."""
         size, n_leaves = teams.shape[1], self.bins.n_leaves
         labels = self.labels.coarse()
-        n_cells = 3**size * labels.count
+        n_cells = 3**size * labels.n_codes
         n_tries = n_leaves - 1 if size == 2 else (n_leaves - 1) * (n_leaves - 2) / 2
         step = max(1, tuning.CELLS_PER_BATCH // max(self.bins.n_rows, n_cells))
         for start in self.problem.control.in_time(range(0, len(teams), step)):
@@ -108,14 +108,14 @@ class Ledger:
         self, strata: IntArray, labels: Labels, trend_share: float, thirds_share: float
     ) -> None:
         """Test the leaves not yet relevant, given strata and labels made without them."""
-        n_groups = (int(strata.max()) + 1) * labels.count
+        n_groups = (int(strata.max()) + 1) * labels.n_codes
         if n_groups > tuning.MAX_GROUPS:
             return
-        groups = strata * labels.count + labels.codes
+        groups = strata * labels.n_codes + labels.codes
         batches = self.bins.batches(self.doubtful_leaves(), N_BINS * n_groups)
         for leaves in self.problem.control.in_time(batches):
             tables = self.bins.tally(leaves, groups, labels.precisions, n_groups)
-            tables = tables.reshape(len(leaves), N_BINS, -1, labels.count)
+            tables = tables.reshape(len(leaves), N_BINS, -1, labels.n_codes)
             in_thirds = merge_bins(tables, self.thirds[leaves])
             self._note(leaves, labels.difference(in_thirds), thirds_share)
             if trend_share:
@@ -202,10 +202,10 @@ def _joint_evidence(
     for leaves, own in zip(teams.T, codes, strict=True):
         cells = 3 * cells + np.take_along_axis(parts[leaves], own, axis=1)
     n_cells = 3 ** teams.shape[1]
-    places = (np.arange(len(teams))[:, None] * n_cells + cells) * labels.count
+    places = (np.arange(len(teams))[:, None] * n_cells + cells) * labels.n_codes
     tables = np.bincount(
         (places + labels.codes).ravel(),
         np.tile(labels.precisions, len(teams)),
-        len(teams) * n_cells * labels.count,
+        len(teams) * n_cells * labels.n_codes,
     )
-    return labels.difference(tables.reshape(len(teams), 3, -1, labels.count))
+    return labels.difference(tables.reshape(len(teams), 3, -1, labels.n_codes))

@@ -17,7 +17,7 @@ def screen_pairs(ledger: Ledger) -> None:
     n_rows = min(tuning.SCREEN_CELLS // len(leaves), tuning.MOST_SCREEN_ROWS)
     rows = draw_unweighted(problem, labels, max(n_rows, tuning.FEWEST_SCREEN_ROWS))
     leaves = leaves[: tuning.MAX_SCREENED_CELLS // len(rows)]
-    n_pairs = tuning.PAIR_BUDGET / pair_cost(len(rows), labels.count)
+    n_pairs = tuning.PAIR_BUDGET / pair_cost(len(rows), labels.n_codes)
     n_anchors = len(leaves) - int(np.sqrt(max(len(leaves) ** 2 - 2 * n_pairs, 0)))
     levels = ledger.levels(leaves, rows, ledger.thirds)
     found = PairScreen(levels, labels.codes[rows]).best_partners(n_anchors, problem.control)
@@ -31,7 +31,7 @@ def screen_triples(ledger: Ledger) -> None:
     if len(leaves) < 3 or not len(ledger.doubtful_leaves()):
         return
     rows = draw_unweighted(problem, labels, tuning.FEWEST_SCREEN_ROWS)
-    cost = pair_cost(len(rows), 2 * labels.count) * len(leaves) ** 2 / 2
+    cost = pair_cost(len(rows), 2 * labels.n_codes) * len(leaves) ** 2 / 2
     n_anchors = len(leaves) - 2
     if cost * len(leaves) / 3 > tuning.TRIPLE_BUDGET:
         n_affordable = int(tuning.TRIPLE_BUDGET / cost)

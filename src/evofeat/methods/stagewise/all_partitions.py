@@ -138,7 +138,7 @@ class AllPartitions(AllRows):
         self.n_rows = problem.whole.n_rows
         self.supports = (self.n_rows - sums.n_flat.max(axis=1)).tolist()
         self.means = (design.centres + design.units * sums.moments[1:] / sums.moments[0]).tolist()
-        self._kept = self._objective.free.any(axis=0)
+        self._kept = np.asarray(self._objective.free.any(axis=0))
         self._keep_confirmed_terms()
 
     def _as_evidence(self, outcome: Outcome) -> Outcome:
@@ -175,7 +175,7 @@ class AllPartitions(AllRows):
         by_score = curvature.diagonal()[rows == 0]
         scale = max(1.0, tuning.LOSS_SHARE * fit.loss * by_score.min() / by_score.sum())
         places = {(stage.terms[rows[n] - 1], int(owners[n])): int(n) for n in np.flatnonzero(rows)}
-        tariff = tariff_of(places, scale, np.ones(len(rows)), len(stage.terms))
+        tariff = tariff_of(places, scale, np.ones(len(rows)), len(stage.terms), idle=0.0)
         pull = curvature @ fit.coefficients[free] - self._objective.at(fit.coefficients[free])[1]
         model = Stepwise(
             curvature, pull, len(pull), tariff, rows <= stage.n_given, self._signs[free]

@@ -26,7 +26,8 @@ class AllRows:
         self.terms = [term.as_term() for term in stage.terms]
         precision = np.float32 if self.n_rows > tuning.PATH_ROWS else np.float64
         self._design = np.ones((1 + len(self.terms), self.n_rows), precision)
-        self.supports, self.means = [], []
+        self.supports: list[int] = []
+        self.means: list[float] = []
         for row, term, candidate in zip(self._design[1:], self.terms, stage.terms, strict=True):
             values = problem.table.values(term.formula).clip(term.low, term.high)
             self.supports.append(support(values))

@@ -27,7 +27,7 @@ _NUMBERS_PER_NODE, _LABELS_PER_NODE = 2, 20
 _UNCOUNTED_ROWS = 3
 # Beside its formula, a term has a weight, and the signs that multiply and add it.
 _NODES_AROUND_A_TERM = 3
-# A law that is longer than the plain model, or twice as long if asked for, must gain ten nodes more.
+# A law that is longer than the plain model, or twice as long if asked for, must gain ten nodes.
 _DECISIVE_GAIN = 25.0
 # One that holds, and is far shorter or was asked for, may trail by what the plain model's luck is.
 _FAR_SHORTER, _MATCHING = 0.8, 15.0

@@ -153,7 +153,7 @@ def _with_gaps(table: Table, names: Sequence[str], rows: IntArray | None) -> Flo
 
 
 def _is_complete(table: Table, formula: Formula, rows: IntArray | None) -> np.ndarray:
-    return np.isfinite(_with_gaps(table, formula.columns, rows)).all(axis=1)
+    return np.asarray(np.isfinite(_with_gaps(table, formula.columns, rows)).all(axis=1))
 
 
 def _unclipped(terms: Sequence[Term]) -> tuple[Term, ...]:

@@ -75,7 +75,8 @@ class Path:
         steps = [step._replace(loss=max(step.loss - luck, 0.0)) for step in steps]
         steps.append(self._described(order, fit.coefficients, fit.loss)[0])
         shown = [row - 1 for row in order[1 + self._n_kept :]]
-        supports, means = (tuple(each[n] for n in shown) for each in (rows.supports, rows.means))
+        supports = tuple(rows.supports[n] for n in shown)
+        means = tuple(rows.means[n] for n in shown)
         training = Training(rows.n_rows, supports, means, _never_worse(steps))
         return tuple(rows.terms[n] for n in shown), training
 
@@ -104,7 +105,8 @@ class Path:
         across = curvature[np.ix_(~is_in, is_in)]
         novelty = curvature.diagonal()[~is_in] - (across @ covariance * across).sum(axis=1)
         pulls = (self._sample.errors(scores).gradient @ self._sampled.T)[owners, rows][~is_in]
-        gains = np.bincount(rows[~is_in], pulls**2 / np.maximum(novelty, 1e-12), len(self._sampled))
+        gains = np.zeros(len(self._sampled))
+        np.add.at(gains, rows[~is_in], pulls**2 / np.maximum(novelty, 1e-12))
         places = owners[is_in], rows[is_in]
         errors = np.sqrt(covariance.diagonal()), self._finish.rounding / np.sqrt(inside.diagonal())
         return self._in_own_units(order, coefficients, places, *errors, loss), gains

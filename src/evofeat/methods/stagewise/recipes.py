@@ -108,7 +108,7 @@ class Pantry:
         return 1 < n_used == len(amounts) <= tuning.MAX_SUM_COLUMNS and self._are_alike(recipe)
 
     def quantities(self, recipe: Recipe) -> list[Quantity]:
-        """A sum facing the way that it is mostly positive; a ratio the way up that is least wild."""
+        """A sum facing the way that is mostly positive; a ratio the way up that is least wild."""
         if not self.is_sound(recipe):
             return []
         recipe = min(recipe, recipe.inverse())

@@ -77,7 +77,7 @@ N_CYCLES = 3
 ROUNDS_PER_CYCLE = 3
 WORTH_ANOTHER_ROUND = 10.0
 WORTH_ANOTHER_CYCLE = 5.0
-"""A round or cycle that saves no more than a term or two costs is seldom followed by one that saves more."""
+"""After one that saves only what a term or two cost, the next seldom saves more."""
 MAX_PRODUCT_COLUMNS = 3
 MAX_SUM_COLUMNS = 4
 KEPT_PER_RUN = 3

@@ -22,9 +22,7 @@ _DATE_PARTS = {"hour": 0, "weekday": 14, "day": 90, "month": 400}
 class Vocabulary:
     """``variables`` starts from the columns with the most evidence, if not all can be kept."""
 
-    def __init__(
-        self, table: Table, rows: IntArray | None, outcome: Outcome, options: Options
-    ) -> None:
+    def __init__(self, table: Table, rows: IntArray, outcome: Outcome, options: Options) -> None:
         self.table, self.rows, self._options = table, rows, options
         self.n_columns = int(table.in_use.sum())
         self.choice = choice_of(self.n_columns)

@@ -1,4 +1,4 @@
-"""The nine estimators with small search budgets, and a way to compare two fits."""
+"""The estimators with small search budgets, and a way to compare two fits."""
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,18 @@ def build(name, budget=SMALL_BUDGET, **parameters):
     return estimator.set_params(**{**taken, **parameters})
 
 
+def outcome_for(name, labels):
+    """The regressor gets each label's position in sorted order."""
+    is_numeric = name == "FormulaRegressor"
+    return np.unique(labels, return_inverse=True)[1].astype(float) if is_numeric else labels
+
+
 def outputs(estimator, X):
     methods = (getattr(estimator, name, None) for name in ("predict_proba", "predict", "transform"))
     values = next(filter(None, methods))(X)
-    return values.toarray() if sparse.issparse(values) else values
+    if sparse.issparse(values):
+        return values.toarray()
+    return values[:, None] if values.ndim == 1 else values
 
 
 def fitted_attributes(estimator):
