@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from evofeat.methods.redundancy_filter import RedundancyFilter
     from evofeat.methods.subset_ranker import SubsetRanker
     from evofeat.model_file import load, save
+    from evofeat.report import make_report
 
 __all__ = [
     "EmbeddedSelector",
@@ -43,6 +44,7 @@ __all__ = [
     "evaluate",
     "export",
     "load",
+    "make_report",
     "redundancy",
     "save",
 ]
@@ -63,6 +65,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "export": "exports",
     "load": "model_file",
+    "make_report": "report",
     "redundancy": "methods.redundancy",
     "save": "model_file",
 }

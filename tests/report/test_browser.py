@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evofeat import FormulaClassifier
+from evofeat import FormulaClassifier, FormulaRegressor, make_report
 from evofeat.cli import main
 from evofeat.cli.methods import METHODS
 
@@ -15,6 +15,7 @@ BOLD = "<b>yes</b>"
 
 SECTIONS = {
     "construct": ["formulas", "computing"],
+    "construct formulas": ["formulas", "probabilities", "examples", "computing"],
     "select formulas": ["ranking", "interactions", "groups", "curve"],
     "select interval": ["ranking", "curve"],
     "select subsets": ["ranking", "curve", "front"],
@@ -53,8 +54,8 @@ def test_every_method_gets_a_whole_page_that_fits(show, tmp_path, command, metho
     page = show((tmp_path / "page.html").read_text(encoding="utf-8"))
 
     found = page.eval_on_selector_all("section", "all => all.map(section => section.id)")
-    own = SECTIONS.get(command) or SECTIONS[f"{command} {method}"]
-    assert [name for name in found if name != "scatter"] == [
+    own = SECTIONS.get(f"{command} {method}") or SECTIONS[command]
+    assert [name for name in found if name not in ("scatter", "sizes")] == [
         "verdict",
         "comparison",
         *own,
@@ -64,11 +65,34 @@ def test_every_method_gets_a_whole_page_that_fits(show, tmp_path, command, metho
     assert page.locator("script, img, b:text-is('yes')").count() == 0
     assert "</title>" in page.title()
     assert IMAGE in page.text_content("main")
+    assert_fits(page)
+
+
+def assert_fits(page):
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     for width in (1200, 700, 360):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate(MISFITS) == []
+
+
+@pytest.mark.parametrize("n_classes", [0, 26])
+def test_a_page_for_numbers_or_many_classes_fits(show, n_classes):
+    X, _ = table()
+    y = X[SCRIPT] * X[IMAGE] + 9 * np.sin(X["noise"])
+    y = pd.qcut(y, n_classes, labels=False) if n_classes else y
+    model = (FormulaClassifier if n_classes else FormulaRegressor)(random_state=0).fit(X, y)
+    page = show(make_report(model, X, y, cv=2).html)
+    assert page.locator("#probabilities" if n_classes else "#errors").count() == 1
+    assert_fits(page)
+
+
+def test_a_notebook_shows_the_report_in_a_frame(show):
+    X, y = table()
+    report = make_report(FormulaClassifier(random_state=0).fit(X, y), X, y, cv=0)
+    page = show('<meta charset="utf-8">' + report._repr_html_())
+    assert page.locator("section, style").count() == 0
+    assert SCRIPT in page.frame_locator("iframe").locator("main").text_content()
 
 
 def test_a_notebook_shows_the_formulas_typeset(show):

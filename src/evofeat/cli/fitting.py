@@ -151,6 +151,7 @@ class Fitting:
             self.labelled.X,
             self.labelled.y,
             self.evaluation,
+            self.labelled.weights,
             source=args.data if args.data.startswith("sample:") else Path(args.data).name,
             target=self.dataset.summary["target"],
             read=self.dataset.notes,

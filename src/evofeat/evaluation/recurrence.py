@@ -34,10 +34,12 @@ def recurrence(estimator: Any, fold_estimators: Sequence[Any], X: Any) -> list[i
 
 def unsteady(estimator: Any, n_folds_alike: Sequence[int], n_folds: int) -> str | None:
     """A warning if the leading terms owe most of their contribution to terms that seldom recur."""
+    if n_folds < 2 or not n_folds_alike:
+        return None
     contributions = np.asarray(getattr(estimator, "contributions_", np.ones(len(n_folds_alike))))
     leading = np.argsort(-contributions, kind="stable")[:N_LEADING]
     rare = [term for term in leading if n_folds_alike[term] < n_folds / 2]
-    if n_folds < 2 or not rare or contributions[rare].sum() < contributions[leading].sum() / 2:
+    if not rare or contributions[rare].sum() < contributions[leading].sum() / 2:
         return None
     which = f"{len(rare)} of the first {len(leading)}" if len(leading) > 1 else "it"
     return (

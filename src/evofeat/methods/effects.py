@@ -26,7 +26,7 @@ def effects_of(formulas: Sequence[Formula], schema: Schema) -> list[Effect]:
     groups: dict[tuple[Formula, ...], list[int]] = {}
     for position, formula in enumerate(formulas):
         factors = factors_of(formula, schema)
-        measured = [factor for factor in factors if not _is_level(factor, schema)]
+        measured = [factor for factor in factors if not is_level(factor, schema)]
         subjects = sorted({subject_of(factor) for factor in measured or factors}, key=str)
         groups.setdefault(tuple(subjects), []).append(position)
     return [Effect(subjects, tuple(terms)) for subjects, terms in groups.items()]
@@ -43,14 +43,14 @@ def quantities_of(formulas: Sequence[Formula], schema: Schema) -> list[Formula]:
 def factors_of(term: Formula, schema: Schema) -> tuple[Formula, ...]:
     operator, operands = split(term)
     has_shape = any(
-        is_condition(each) or _is_level(each, schema) or split(each)[0] in _BENDS
+        is_condition(each) or is_level(each, schema) or split(each)[0] in _BENDS
         for each in operands
     )
     is_pair = operator == "mul" and has_shape and all(each.columns for each in operands)
     return operands if is_pair else (term,)
 
 
-def _is_level(factor: Formula, schema: Schema) -> bool:
+def is_level(factor: Formula, schema: Schema) -> bool:
     if len(factor.columns) != 1:
         return False
     is_boolean = schema[factor.columns[0]].kind == "boolean"

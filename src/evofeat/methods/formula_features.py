@@ -38,7 +38,7 @@ class FormulaFeatures(WeightedFit, BaseTransformer):
         The learner that will get the columns. For the last two, a column may be a weighted sum of
         terms, and is added only if it helps that learner on rows that the search did not see.
     max_formulas : int or None, default=None
-        The most terms. None allows 30, or two for each class up to 100.
+        The most terms. None allows 25 for numbers; for classes 30, or two each up to 100.
     max_size : int, default=30
         The most nodes in one term. A column, a constant and an operator are one each.
     functions : sequence of str or "scientific"

@@ -31,7 +31,7 @@ class FormulaRegressor(WeightedFit, BaseRegressor):
     Parameters
     ----------
     max_formulas : int or None, default=None
-        The most terms. None allows 30.
+        The most terms. None allows 25.
     max_size : int, default=30
         The most nodes in one term. A column, a constant and an operator are one each.
     functions : sequence of str or "scientific"

@@ -40,6 +40,17 @@ def comparison(evaluation: Evaluation) -> Comparison:
     return Comparison(axis, rows)
 
 
+def size_curve(evaluation: Evaluation) -> Lines | None:
+    """The score against the number of terms, with a standard deviation either side."""
+    points = [point for point in evaluation.sizes if np.isfinite(point.scores.mean)]
+    if len(points) < 2:
+        return None
+    counts, means, spreads = np.transpose(
+        [(point.n_formulas, point.scores.mean, point.scores.std or 0) for point in points]
+    )
+    return lines([Series("", counts, means, spreads)])
+
+
 def score_curve(evaluation: Evaluation, n_selected: int) -> Lines | None:
     """The score against the number of columns kept, with a standard deviation either side."""
     points = [p for p in evaluation.curve if np.isfinite([p.forest.mean, p.logistic.mean]).all()]

@@ -1,4 +1,4 @@
-"""What the page says about a model made of formulas."""
+"""What the page says about formulas that are put out as columns."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from evofeat.evaluation.recurrence import recurrence
-from evofeat.formula import fold, leaves
-from evofeat.methods.model import Model, Term
+from evofeat.methods.model import Term
 from evofeat.methods.records import ClassInterval
 from evofeat.report.charts.distribution import Distribution, distribution
 from evofeat.report.charts.scatter import Scatter, scatter
 from evofeat.report.provenance import Provenance
-from evofeat.table import Column
 
 MAX_CHARTED = 40
 MAX_TITLE_LENGTH = 100
@@ -45,10 +42,6 @@ class Construction:
     """Best first."""
     scatter: Scatter | None
     """The first two cards against each other."""
-    numeric_columns: list[Column]
-    """Those that the formulas read as numbers, and whose gaps are therefore filled."""
-    parts: set[str]
-    """The operators and kinds of leaf in use, some of which need explaining."""
 
 
 def construction(run: Provenance) -> Construction:
@@ -56,7 +49,7 @@ def construction(run: Provenance) -> Construction:
     unknown = [None] * len(model.terms)
     contributions = list(getattr(run.estimator, "contributions_", unknown))
     intervals = getattr(run.estimator, "intervals_", unknown)
-    n_folds_alike = recurrence(run.estimator, run.folds, run.X) if run.folds else unknown
+    n_folds_alike = run.n_folds_alike or unknown
     values = model.term_values(run.sampled_table).T
     merits = [
         separation(own, run.sample.codes) if contribution is None else contribution
@@ -77,7 +70,7 @@ def construction(run: Provenance) -> Construction:
     ]
     pair = values[best_first[:2]]
     chart = scatter(pair[0], pair[1], run.sample) if len(pair) == 2 else None
-    return Construction(cards, chart, _numeric_columns(model), _parts(model))
+    return Construction(cards, chart)
 
 
 def separation(values: NDArray[np.float64], codes: NDArray[np.intp]) -> float:
@@ -85,21 +78,3 @@ def separation(values: NDArray[np.float64], codes: NDArray[np.intp]) -> float:
     ranks = rankdata(values) - (len(values) + 1) / 2
     between = np.sum(np.bincount(codes, ranks) ** 2 / np.bincount(codes))
     return float(between / (ranks @ ranks)) if ranks.any() else 0.0
-
-
-def _parts(model: Model) -> set[str]:
-    parts: set[str] = set()
-    for term in model.terms:
-        fold(
-            term.formula,
-            lambda leaf: parts.add(leaf.kind),
-            lambda _: None,
-            lambda operator, _: parts.add(operator),
-        )
-    return parts
-
-
-def _numeric_columns(model: Model) -> list[Column]:
-    used = (leaf for term in model.terms for leaf in leaves(term.formula))
-    names = {leaf.column for leaf in used if leaf.kind == "number"}
-    return [column for column in model.schema.columns if column.name in names]

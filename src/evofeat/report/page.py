@@ -12,7 +12,9 @@ from evofeat.evaluation.recurrence import ALIKE
 from evofeat.formula import column
 from evofeat.report import text
 from evofeat.report.comparison import comparison
+from evofeat.report.computing import ingredients
 from evofeat.report.construction import construction
+from evofeat.report.model import findings
 from evofeat.report.provenance import Provenance
 from evofeat.report.selection import selection
 from evofeat.report.typesetting import typeset
@@ -23,13 +25,20 @@ LIBRARIES = ("numba", "numpy", "scikit-learn")
 
 
 def render_report(run: Provenance) -> str:
-    is_selection = run.model.selected is not None
-    page = _environment().get_template("selection.html" if is_selection else "construction.html")
+    found: object
+    if run.model.selected is not None:
+        name, found = "selection", selection(run)
+    elif run.model.head:
+        name, found = "model", findings(run)
+    else:
+        name, found = "construction", construction(run)
+    page = _environment().get_template(f"{name}.html")
     return page.render(
         run=run,
         evaluation=run.evaluation,
         comparison=comparison(run.evaluation) if run.evaluation else None,
-        found=selection(run) if is_selection else construction(run),
+        found=found,
+        ingredients=ingredients(run.model),
         method=type(run.estimator).__name__,
         parameters=run.estimator.get_params(),
         command=shlex.join(run.command),
@@ -63,6 +72,7 @@ def _environment() -> Environment:
         rounded=text.rounded,
         score=wording.format_score,
         scores=str,
+        signed=text.signed,
         thousands="{:,}".format,
         typeset=typeset,
     )

@@ -5,9 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from evofeat.evaluation.labelled import labelled_for
+from evofeat.evaluation.recurrence import recurrence, unsteady
 from evofeat.evaluation.results import Evaluation
+from evofeat.methods.losses import FloatArray, IntArray
 from evofeat.methods.model import Model, model_of
-from evofeat.report.charts.classes import ClassSample, sample_classes
+from evofeat.report.charts.classes import (
+    MAX_ROWS,
+    ClassSample,
+    at_most,
+    sample_bands,
+    sample_classes,
+)
 from evofeat.table import Table
 
 
@@ -19,6 +30,7 @@ class Provenance:
     X: Any
     y: Any
     evaluation: Evaluation | None = None
+    weights: FloatArray | None = None
     source: str = "the table"
     target: str = "the label"
     read: Sequence[str] = ()
@@ -39,8 +51,33 @@ class Provenance:
         return estimators if len(estimators) > 1 else ()
 
     @cached_property
+    def n_folds_alike(self) -> list[int]:
+        """For each formula; empty without folds."""
+        return recurrence(self.estimator, self.folds, self.X) if self.folds else []
+
+    @property
+    def unsteady(self) -> str | None:
+        return unsteady(self.estimator, self.n_folds_alike, len(self.folds))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return labelled_for(self.estimator, self.X, self.y).is_numeric
+
+    @cached_property
     def sample(self) -> ClassSample:
-        return sample_classes(self.y)
+        return sample_bands(self.y) if self.is_numeric else sample_classes(self.y)
+
+    @cached_property
+    def typical_rows(self) -> IntArray:
+        """Rows in proportion to their weights, where ``sample`` favours the rare classes."""
+        if self.weights is None:
+            return np.sort(at_most(np.arange(len(self.y)), MAX_ROWS))
+        reached = np.cumsum(self.weights) / self.weights.sum()
+        return np.searchsorted(reached, (np.arange(MAX_ROWS) + 0.5) / MAX_ROWS)
+
+    @cached_property
+    def typical_table(self) -> Table:
+        return Table(self.X, self.model.schema, by_position=True).take(self.typical_rows)
 
     @cached_property
     def sampled_table(self) -> Table:

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from markupsafe import Markup
 
 from evofeat.formula import spell_number
@@ -30,6 +31,14 @@ def rounded(number: float, digits: int = 3) -> str:
     return exact(float(f"{number:.{digits}g}"))
 
 
+def signed(number: float) -> str:
+    return "+" * bool(number > 0) + rounded(number)
+
+
+def date(days: float) -> str:
+    return str(np.datetime64(math.floor(days), "D"))
+
+
 def column_score(score: float, top: float) -> str:
     """With the same decimals down a table: those that give its best score three digits."""
     decimals = 2 - math.floor(math.log10(top)) if top > 0 else 0
@@ -37,6 +46,8 @@ def column_score(score: float, top: float) -> str:
 
 
 def percent(share: float) -> str:
+    if math.isnan(share):
+        return "n/a"
     if 0 < share < 0.01 or 0.99 < share < 1:
         return "<1%" if share < 0.5 else ">99%"
     return f"{share:.0%}"

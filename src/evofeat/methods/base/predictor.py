@@ -52,6 +52,9 @@ class BasePredictor(BaseSearch):
         check_parameters({"n": n}, {"n": whole(0)})
         shorter = copy.copy(self)
         shorter._take(model_of(self).shortened(n))
+        if len(self.get_params().get("formulas") or [None]) <= n < len(self.formulas_):
+            # Or an evaluation, which fits clones, would score models of the full length.
+            shorter.set_params(max_formulas=n)
         return shorter
 
     def explain(self, X: Any) -> pd.DataFrame:

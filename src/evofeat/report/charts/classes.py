@@ -1,10 +1,12 @@
 """The rows that the charts of a formula are drawn from, class by class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+
+from evofeat.report.text import rounded
 
 MAX_CLASSES = 30
 MAX_ROWS = 20_000
@@ -38,6 +40,17 @@ def sample_classes(y: ArrayLike) -> ClassSample:
         codes=np.searchsorted(shown, codes[rows]),
         n_classes_left_out=len(labels) - len(shown),
     )
+
+
+def sample_bands(y: ArrayLike) -> ClassSample:
+    """A numeric outcome's quarters take the place of classes."""
+    numbers = np.ravel(y).astype(float)
+    edges = np.quantile(numbers, [0.25, 0.5, 0.75], method="lower")
+    _, bands = np.unique(np.searchsorted(edges, numbers), return_inverse=True)
+    sample = sample_classes(bands)
+    inside = (numbers[bands == band] for band in range(len(sample.names)))
+    ends = (dict.fromkeys([rounded(own.min(), 4), rounded(own.max(), 4)]) for own in inside)
+    return replace(sample, names=[" to ".join(own) for own in ends])
 
 
 def at_most(rows: NDArray[np.intp], count: int) -> NDArray[np.intp]:

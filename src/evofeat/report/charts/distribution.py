@@ -43,6 +43,13 @@ def distribution(values: NDArray[np.float64], sample: ClassSample) -> Distributi
     return Distribution(axis, histograms, values.min() < axis.low or values.max() > axis.high)
 
 
+def outline_of(values: NDArray[np.float64], axis: Axis) -> str:
+    """One histogram of all the rows."""
+    positions = axis.place(values)
+    edges = _bin_edges(positions, MOST_BINS if len(values) > 1000 else FEWEST_BINS)
+    return _outline(edges, np.histogram(positions, edges)[0])
+
+
 def _shares(values: NDArray[np.float64], axis: Axis) -> list[tuple[float, float]]:
     levels = [level for level, _ in axis.marks] if axis.spacing else []
     return [(float(axis.place(level)), float(np.mean(values == level))) for level in levels]

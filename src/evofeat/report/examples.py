@@ -1,0 +1,76 @@
+"""A few rows whose scores are taken apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evofeat.formula import Formula, is_missing
+from evofeat.methods.explaining import explained
+from evofeat.report import text
+from evofeat.report.provenance import Provenance
+from evofeat.table import Table
+
+# Not the very ends, where a row is more likely a mistake than an example.
+PLACES = {"A high score": 0.95, "A middling score": 0.5, "A low score": 0.05}
+N_PARTS = 5
+
+
+class Part(NamedTuple):
+    name: str
+    shown: str
+    """The row's own values of what the effect is about."""
+    value: float
+
+
+class Example(NamedTuple):
+    title: str
+    row: int
+    base: float
+    parts: list[Part]
+    score: float
+    predicted: object
+    probability: float | None
+    actual: object
+
+
+def examples(run: Provenance) -> list[Example]:
+    model = run.model
+    assert model.head is not None
+    values = model.term_values(run.typical_table)
+    scores, bases, parts = explained(model, values)
+    order = np.argsort(scores, kind="stable")
+    titles = {int(order[int(place * len(order))]): title for title, place in PLACES.items()}
+    found = []
+    for at, title in titles.items():
+        row, own = run.typical_table.take([at]), values[[at]]
+        ranked = np.argsort(-np.abs(parts[at]), kind="stable")
+        listed = [
+            Part(effect.name, ", ".join(_shown(each, row) for each in effect.subjects), part)
+            for effect, part in ((model.effects[n], parts[at, n]) for n in ranked[:N_PARTS])
+        ]
+        if len(ranked) > N_PARTS:
+            listed.append(Part("everything else", "", parts[at, ranked[N_PARTS:]].sum()))
+        if model.classes is None:
+            predicted, probability = model.head.numbers(own)[0], None
+        else:
+            winner = model.head.winners(own)[0]
+            predicted, probability = model.classes[winner], model.head.probabilities(own)[0, winner]
+        number = int(run.typical_rows[at])
+        actual = np.ravel(run.y)[number]
+        found.append(
+            Example(
+                title, number + 1, bases[at], listed, scores[at], predicted, probability, actual
+            )
+        )
+    return found
+
+
+def _shown(subject: Formula, row: Table) -> str:
+    kind = row.schema[subject.columns[0]].kind if subject.size == 1 else "quantity"
+    if kind != "quantity" and row.values(is_missing(subject.columns[0]))[0]:
+        return "a gap"
+    if kind == "category":
+        codes, levels = row.level_codes(subject.columns[0])
+        return str(levels[codes[0]]) if codes[0] >= 0 else "a new level"
+    value = float(row.values(subject)[0])
+    return text.date(value) if kind == "date" else text.rounded(value, 4)

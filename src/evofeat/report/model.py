@@ -1,0 +1,30 @@
+"""What the page says about a model that predicts."""
+
+from dataclasses import dataclass
+
+from evofeat.report import held_out
+from evofeat.report.charts.lines import Lines
+from evofeat.report.comparison import size_curve
+from evofeat.report.effects import EffectCard, effect_cards
+from evofeat.report.examples import Example, examples
+from evofeat.report.provenance import Provenance
+
+
+@dataclass(frozen=True)
+class Findings:
+    effects: list[EffectCard]
+    probabilities: held_out.Probabilities | None
+    errors: held_out.Errors | None
+    sizes: Lines | None
+    examples: list[Example]
+
+
+def findings(run: Provenance) -> Findings:
+    unseen = run.evaluation.held_out if run.evaluation else None
+    return Findings(
+        effect_cards(run),
+        held_out.probabilities(unseen, run.model) if unseen and not run.is_numeric else None,
+        held_out.errors(unseen) if unseen and run.is_numeric else None,
+        size_curve(run.evaluation) if run.evaluation else None,
+        examples(run) if run.model.terms else [],
+    )
