@@ -47,7 +47,10 @@ class Candidate:
 class Catalogue:
     """Makes each candidate once, so that the same term is always the same object."""
 
-    def __init__(self, options: Options, n_columns: int, min_support: int) -> None:
+    def __init__(
+        self, options: Options, term_price: float, n_columns: int, min_support: int
+    ) -> None:
+        self._term_price = term_price
         self._options, self.min_support = options, min_support
         self._product_price = tuning.PRODUCT_PRICE * choice_of(n_columns)
         self._known: dict[tuple[Factor, ...], Candidate | None] = {}
@@ -72,7 +75,7 @@ class Catalogue:
         return term
 
     def term_price(self, n_factors: int) -> float:
-        return tuning.TERM_PRICE + self._product_price * (n_factors - 1)
+        return self._term_price + self._product_price * (n_factors - 1)
 
     def _allows(self, factors: tuple[Factor, ...], formula: Formula) -> bool:
         if len(factors) == 2:

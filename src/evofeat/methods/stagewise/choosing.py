@@ -1,6 +1,5 @@
 """One round's choice among the terms on offer: planned on a quadratic model, checked by a fit."""
 
-import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -30,9 +29,7 @@ class Offer(NamedTuple):
 class Round:
     """The intercepts, the model's weights and those on offer, in that order."""
 
-    def __init__(
-        self, stage: Stage, offers: Sequence[Offer], max_terms: int, n_columns: int
-    ) -> None:
+    def __init__(self, stage: Stage, offers: Sequence[Offer], max_terms: int, idle: float) -> None:
         self._stage, self._n_scores = stage, len(stage.scores)
         offered = [(offer.term, score) for offer in offers for score in offer.scores]
         self._places = list(dict.fromkeys([*stage.weights, *offered]))
@@ -58,9 +55,7 @@ class Round:
         self._pull[: self._n_in] += steadying[: self._n_in] * now
         self._curvature = curvature + np.diag(steadying + tuning.RIDGE * (own_rows > 0))
         unsteady = unsteadiness(stage, design)[own_rows]
-        self._tariff = tariff_of(
-            self._numbers, stage.price_scale, unsteady, max_terms, idle_price(stage, n_columns)
-        )
+        self._tariff = tariff_of(self._numbers, stage.price_scale, unsteady, max_terms, idle)
 
     def improved(self, refuted: Refuted) -> tuple[Stage, float]:
         """A better model and by how much, or the same one."""
@@ -112,12 +107,6 @@ def tariff_of(
         own[number] = scale * tuning.WEIGHT_PRICE + luck
     # The intercepts count as one term.
     return Tariff(own, parts, np.array(prices), 1 + max_terms)
-
-
-def idle_price(stage: Stage, n_columns: int) -> float:
-    """Where few columns matter, one that seems to is more likely luck than where most do."""
-    n_used = len({name for term in stage.terms for name in term.columns})
-    return tuning.IDLE_PRICE * max(0.0, math.log((1 + n_columns - n_used) / (1 + n_used)))
 
 
 def unsteadiness(stage: Stage, design: np.ndarray) -> FloatArray:

@@ -1,8 +1,9 @@
 """The rounds of a search: single terms first, then quantities and products, then finer cuts."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations, compress, product
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from evofeat.methods.stagewise.factors import Factor, Shape
 from evofeat.methods.stagewise.offers import Prospects
 from evofeat.methods.stagewise.options import Options
 from evofeat.methods.stagewise.recipes import Pantry, Recipe
+from evofeat.methods.stagewise.screening import split_gains
 from evofeat.methods.stagewise.stage import Stage
 from evofeat.methods.stagewise.variables import Quantity, Variable, tame_range
 from evofeat.methods.stagewise.vocabulary import Vocabulary
@@ -31,7 +33,9 @@ _MERGED_COLUMNS = 5
 class Search:
     def __init__(self, problem: Problem, vocabulary: Vocabulary, options: Options) -> None:
         self._problem, self._vocabulary, self._options = problem, vocabulary, options
-        self.catalogue = Catalogue(options, vocabulary.n_columns, vocabulary.min_support)
+        self.catalogue = Catalogue(
+            options, vocabulary.term_price, vocabulary.n_columns, vocabulary.min_support
+        )
         # The user chose a hint before seeing any fit, so it has no luck to pay for.
         self._hints = [each for hint in options.hints for each in vocabulary.measured(hint, 0.0)]
         self._own: list[Variable] = [*self._hints, *vocabulary.variables]
@@ -39,6 +43,7 @@ class Search:
         self._evolved: list[Quantity] = []
         self._refuted: Refuted = {}
         self._n_rounds = 0
+        self._telling: set[str] | None = None
 
     @cached_property
     def _pantry(self) -> Pantry:
@@ -84,10 +89,22 @@ class Search:
 
     def chosen(self, stage: Stage, offers: Sequence[Offer]) -> tuple[Stage, float]:
         max_terms = self._options.max_formulas + stage.n_given - len(self._options.formulas)
-        stage, saving = Round(stage, offers, max_terms, self._vocabulary.n_columns).improved(
+        stage, saving = Round(stage, offers, max_terms, self._idle_price(stage)).improved(
             self._refuted
         )
         return stage.rescaled() if saving else stage, saving
+
+    def _idle_price(self, stage: Stage) -> float:
+        """Where few columns matter, one that seems to is more likely luck than where most do."""
+        if self._telling is None:
+            variables, errors = self._vocabulary.variables, stage.errors
+            gains = split_gains(variables, -errors.gradient, errors.curvature).max(axis=1)
+            telling = compress(variables, gains > tuning.TELLING_GAIN)
+            self._telling = {name for variable in telling for name in variable.columns}
+        n_used = len(self._telling.union(*(term.columns for term in stage.terms)))
+        # The price is nothing only once two columns in three are of use.
+        odds = 2 * (1 + self._vocabulary.n_columns - n_used) / (1 + n_used)
+        return tuning.IDLE_PRICE * max(0.0, math.log(odds))
 
     def _settled(self, stage: Stage, n_rounds: int, with_products: bool) -> tuple[Stage, float]:
         """After some rounds, with what they saved in all. A search's first is never skipped."""

@@ -5,21 +5,27 @@ docs/quality.md, on other splits than those reported there.
 """
 
 # What a term must earn. A part that several terms share is paid for once.
-WEIGHT_PRICE = 1.2
-"""Above the half that a needless weight gains on average, and loses again on new rows."""
-TERM_PRICE = 0.6
+WEIGHT_PRICE = 0.4
+"""About what a needless weight gains. Shrinkage takes back most of what it would lose."""
+TERM_PRICE = 1.2
 """For the reader's attention, so that classes share terms."""
 COLUMN_PRICE = 0.2
 """Times the log of the number of columns: the best of many idle ones gains in proportion."""
-IDLE_PRICE = 0.7
-"""Times the log-odds that a column is idle, judged by how many the model has a use for."""
-PRODUCT_PRICE = 1.5
-"""Times that log again. There are far more pairs than columns."""
-QUANTITY_PRICE = 3.0
+LONG_TABLE = 1_500
+"""With fewer rows those two prices fall: a model is short anyway, and needs its weak columns."""
+ROWS_TO_A_NUMBER = 4
+"""A numeric outcome says about as much as the classes of this many rows."""
+IDLE_PRICE = 1.5
+"""Times the log-odds that a column is idle, judged by how many tell something or are in use."""
+TELLING_GAIN = 3.5
+"""What one split of a column must gain for that. About one idle column in ten does."""
+PRODUCT_PRICE = 1.6
+"""Times the log of the number of columns. There are far more pairs than columns."""
+QUANTITY_PRICE = 2.5
 """Times that log, for each column past the first, so that two effects do not pass for one."""
 LIKE_DISCOUNT = 0.17
 """Of that price for columns that are alike, whose sums and ratios are few and have names."""
-CUT_PRICE = 1.5
+CUT_PRICE = 2.6
 """For each threshold or bend, as the best of some thirty."""
 DIGIT_PRICE = 0.45
 """For each digit of a constant, so that it is rounded as far as the fit allows."""
@@ -34,12 +40,11 @@ LINK_PRICE = 3.0
 """A log link is harder to read, so it must earn about what a term does."""
 
 # Whether there is anything to find. With these, shuffled outcomes pass about once in fifty.
-LUCK_RATIO = 2.0
-LUCK_MARGIN = 1.5
-LUCK_OF_COLUMNS = 0.6
+LUCK_RATIO = 1.5
+LUCK_MARGIN = 2.2
 
 # Priors on the weights.
-RIDGE = 0.1
+RIDGE = 0.15
 """A condition seldom moves a score by more than 3. Without it, separable classes never settle."""
 SHRINKAGE = 0.8
 """Terms were chosen for looking strong. Each gives back a share, more the nearer its price."""
