@@ -24,7 +24,7 @@ _ROUNDING = 0.15
 class Finish(NamedTuple):
     """How freely weights are fitted and rounded."""
 
-    ridge: float = tuning.RIDGE
+    ridge: float = tuning.FINAL_RIDGE
     shrinkage: float = tuning.SHRINKAGE
     rounding: float = _ROUNDING
 
@@ -83,12 +83,13 @@ class Path:
     def _shrinking_ridges(self) -> FloatArray:
         """A prior for each weight that is as wide as the weight, less for one near its price."""
         stage, finish = self._stage, self._finish
+        luck = tuning.NOISE_PRICE * stage.fit.loss / stage.null_loss
         ridges = np.full(stage.free.shape, finish.ridge)
         ridges[:, 0] = INTERCEPT_RIDGE
         for column, term in enumerate(stage.found, 1 + stage.n_given):
             own = stage.fit.coefficients[:, column]
             price = tuning.WEIGHT_PRICE + term.price / np.count_nonzero(stage.free[:, column])
-            ridges[:, column] += finish.shrinkage * price / (own**2 + 1e-12)
+            ridges[:, column] += finish.shrinkage * (price + luck) / (own**2 + 1e-12)
         return ridges
 
     def _described(

@@ -46,8 +46,12 @@ LUCK_MARGIN = 2.2
 # Priors on the weights.
 RIDGE = 0.15
 """A condition seldom moves a score by more than 3. Without it, separable classes never settle."""
-SHRINKAGE = 0.8
+FINAL_RIDGE = 0.04
+"""Less, for the weights that are returned, since the next two hold those back."""
+SHRINKAGE = 0.45
 """Terms were chosen for looking strong. Each gives back a share, more the nearer its price."""
+NOISE_PRICE = 12.0
+"""Added to that price, times the share of the loss that is left: there luck chose more."""
 
 # What a term may rest on.
 MIN_SUPPORT = 15

@@ -1,0 +1,1 @@
+"""How many laws of physics are recovered from generated rows."""
