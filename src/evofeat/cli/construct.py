@@ -41,7 +41,7 @@ def _show_model(terminal: Terminal, fitting: Fitting) -> None:
         terminal.heading("No formula was found.")
         terminal.line(fitting.why_nothing_was_found())
         return
-    fitted_on = f"fitted on all {fitting.labelled.n_rows:,} rows"
+    fitted_on = f"fitted on all {fitting.n_rows:,} rows"
     if model.head:
         terminal.heading(f"A model of {counted(len(model.terms), 'term')}", fitted_on)
     else:

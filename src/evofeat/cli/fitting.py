@@ -32,6 +32,8 @@ from evofeat.evaluation.metrics import choose_metrics
 from evofeat.evaluation.mirroring import mirrored
 from evofeat.evaluation.splits import plan_folds, plan_holdout
 from evofeat.methods.model import remember_reading
+from evofeat.reading.names import counted
+from evofeat.reading.partitions import partitions_of
 from evofeat.table import Table
 
 # With little time, the model comes before its scores: it may take this long, whatever is left.
@@ -63,7 +65,10 @@ class Fitting:
         args, step = self._args, self._supervisor.step
         _check_paths(args)
         self._supervisor.load("Starting", self._load_code)
-        self.dataset = dataset = step("Reading", lambda: reading.read_data(args))
+        may_sample = args.method in ("formulas", "augment")
+        dataset = step("Reading", lambda: reading.read_data(args, may_sample=may_sample))
+        self.dataset = dataset
+        self._whole = partitions_of(dataset, reading.read_options(args)) if dataset.pieces else None
         for line in (*dataset.notes, *other_task(args, dataset)):
             self._terminal.note(line)
         self.estimator = make_estimator(args, dataset)
@@ -87,6 +92,8 @@ class Fitting:
             engine.step("Searching", lambda: self._fit_within(seconds), grace=math.inf)
         for warning in caught:
             self._warn(str(warning.message))
+        if self._whole and (n_unlabelled := self.dataset.n_rows_in_file - self.n_rows):
+            self._terminal.note(f"Left out {counted(n_unlabelled, 'row')} without a label.")
         # The cores have no bearing on the result, so they stay out of the model and the report.
         self.estimator.set_params(n_jobs=None)
         if self._shorten_to is not None:
@@ -189,6 +196,11 @@ class Fitting:
         }
 
     @property
+    def n_rows(self) -> int:
+        """Those that the model was fitted on."""
+        return self._whole.census.n_rows if self._whole else self.labelled.n_rows
+
+    @property
     def _is_mirrored(self) -> bool:
         """Whether the score is to speak of the class that a fit puts first."""
         positive = self.labelled.positive
@@ -233,7 +245,10 @@ class Fitting:
 
     def _fit_within(self, seconds: float) -> None:
         with supervised(deadline=time.monotonic() + seconds):
-            fit_to(self.estimator, self.labelled)
+            if self._whole:
+                self.estimator.fit(self._whole)
+            else:
+                fit_to(self.estimator, self.labelled)
 
     def _warn(self, text: str) -> None:
         self.warnings.append(text)

@@ -72,7 +72,9 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
     )
 
 
-def read_data(args: argparse.Namespace, *, needs_target: bool = True) -> Dataset:
+def read_data(
+    args: argparse.Namespace, *, needs_target: bool = True, may_sample: bool = False
+) -> Dataset:
     """Read DATA as the flags ask, with those roles that the command has flags for."""
     from evofeat.reading.dataset import read_dataset
 
@@ -86,7 +88,9 @@ def read_data(args: argparse.Namespace, *, needs_target: bool = True) -> Dataset
         categorical=tuple(args.categorical),
         keep=tuple(args.keep),
     )
-    return read_dataset(args.data, roles, read_options(args), needs_target=needs_target)
+    return read_dataset(
+        args.data, roles, read_options(args), needs_target=needs_target, may_sample=may_sample
+    )
 
 
 def read_test(args: argparse.Namespace, training: Dataset) -> Dataset:

@@ -1,8 +1,9 @@
 """An open file, whatever its format: column names, and the cells in blocks of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,8 @@ class Request:
     options: ReadOptions
     streamed: bool = False
     """The rows pass through one block at a time: none is left out, and no length is too long."""
+    may_sample: bool = False
+    """A long Parquet folder may be left on disk, and come with its ``pieces``."""
     expected: Sequence[str] = ()
     """Names that the columns are likely to have, because a model was trained on them."""
 
@@ -127,6 +130,16 @@ class OpenFile:
     decimal: str | None = None
     """The decimal mark that goes with the format or the separator, if the cells show none."""
     notes: list[str] = field(default_factory=list)
+    pieces: Sequence["Piece"] = ()
+    """Of a table that is too long to hold."""
+
+
+class Piece(NamedTuple):
+    """Some rows that can be read by themselves, in any process."""
+
+    n_rows: int
+    open: Callable[[Sequence[str]], OpenFile]
+    """Only the columns that are named have their cells."""
 
 
 def as_mask(flags: pa.Array) -> np.ndarray:

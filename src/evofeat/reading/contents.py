@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from evofeat.reading.blocks import Piece
 from evofeat.reading.names import Names, counted, listed, shown
 from evofeat.table import Schema
 
@@ -36,6 +37,12 @@ class Dataset:
     unlabelled_rows: tuple[int, ...]
     remarks: tuple[str, ...]
     """What had to be decided about the file."""
+    pieces: tuple[Piece, ...] = ()
+    """The whole table, if the rest is only a sample of it."""
+
+    @property
+    def n_rows_in_file(self) -> int:
+        return sum(piece.n_rows for piece in self.pieces) or len(self.X) + len(self.unlabelled_rows)
 
     def find(self, text: str, flag: str) -> str:
         """The feature that a user gives by name, or by its position in the file."""
@@ -55,6 +62,7 @@ class Dataset:
         return {
             "source": self.name,
             "rows": len(self.X),
+            "sampled_from": self.n_rows_in_file if self.pieces else None,
             "unlabelled_rows": len(self.unlabelled_rows),
             "target": None if self.y is None else self.y.name,
             "task": self.task,
@@ -68,15 +76,21 @@ class Dataset:
     @cached_property
     def notes(self) -> list[str]:
         """What was read, in plain lines."""
-        n_rows = len(self.X) + len(self.unlabelled_rows)
-        size = f"{counted(n_rows, 'row')} and {counted(len(self.file_columns), 'column')}"
+        size = (
+            f"{counted(self.n_rows_in_file, 'row')} and {counted(len(self.file_columns), 'column')}"
+        )
         form = "" if self.format == "sample" else f" ({self.format})"
         told = [f"Read {size} from {self.name}{form}.", *self.remarks[:MAX_REMARKS]]
         if len(self.remarks) > MAX_REMARKS:
             told.append(
                 f"--json lists {counted(len(self.remarks) - MAX_REMARKS, 'more such note')}."
             )
-        if rows := self.unlabelled_rows:
+        if self.pieces:
+            told.append(
+                f"The model is fitted on all of them. What follows, the scores and the report are "
+                f"from a sample of {len(self.X):,}."
+            )
+        elif rows := self.unlabelled_rows:
             which = f"{'row' if len(rows) == 1 else 'rows'} {listed(rows)}"
             told.append(
                 f"Left out {counted(len(rows), 'row')} without a label ({which}), "

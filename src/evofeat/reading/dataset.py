@@ -20,6 +20,7 @@ from evofeat.reading.inferred import ColumnTyper
 from evofeat.reading.names import Names, listed, shown
 from evofeat.reading.options import ReadOptions, Roles
 from evofeat.reading.roles import places_of
+from evofeat.reading.sampling import sampled_blocks
 from evofeat.reading.texts import TextColumn, rows_of
 from evofeat.table import Table
 
@@ -30,11 +31,14 @@ def read_dataset(
     options: ReadOptions | None = None,
     *,
     needs_target: bool = True,
+    may_sample: bool = False,
 ) -> Dataset:
     """Read a file, or ``sample:NAME``, leaving out the rows that have no label."""
     roles, options = roles or Roles(), options or ReadOptions()
-    with opened(data, Request(options)) as file:
+    with opened(data, Request(options, may_sample=may_sample)) as file:
         by_role, features, declared, kept, ignored = places_of(roles, file, needs_target)
+        if file.pieces:
+            file = replace(file, blocks=sampled_blocks(file, by_role["target"]))
         blocks = _all_blocks(file)
         conventions = Conventions(file, blocks[0], options, training={})
         y, task, unlabelled = None, "classification", list[int]()
@@ -60,9 +64,9 @@ def read_dataset(
             X=X,
             y=y,
             task=task,
-            groups=_in_role(typer, by_role.get("group"), "group"),
-            weights=_in_role(typer, by_role.get("weight"), "weight"),
-            times=_in_role(typer, by_role.get("time"), "time"),
+            groups=in_role(typer, by_role.get("group"), "group"),
+            weights=in_role(typer, by_role.get("weight"), "weight"),
+            times=in_role(typer, by_role.get("time"), "time"),
             schema=Table.learn(X, categorical, keep).schema.written(writings),
             categorical=categorical,
             keep=keep,
@@ -70,6 +74,7 @@ def read_dataset(
             file_columns=tuple(file.names),
             unlabelled_rows=tuple(unlabelled),
             remarks=tuple(dict.fromkeys([*file.notes, *typer.notes])),
+            pieces=tuple(file.pieces),
         )
 
 
@@ -90,10 +95,7 @@ def read_like(data: str, training: Dataset, options: ReadOptions | None = None) 
         y, unlabelled = None, list[int]()
         if training.y is not None:
             target = names.find(str(training.y.name), "--target")
-            if training.task == "regression":
-                labels = ColumnTyper(blocks, conventions).numbers(target)
-            else:
-                labels = _known_labels(training.y, blocks, target, conventions)
+            labels = labels_like(training, blocks, target, conventions)
             y, blocks, unlabelled = _labelled(labels, training.y.name, blocks, training.task)
             y = y.astype(training.y.dtype)
         weight = None if training.weights is None else names.named(str(training.weights.name))
@@ -105,11 +107,12 @@ def read_like(data: str, training: Dataset, options: ReadOptions | None = None) 
             X=X.infer_objects().reindex(columns=list(schema.names)),
             y=y,
             groups=None,
-            weights=_in_role(ColumnTyper(blocks, conventions), weight, "weight"),
+            weights=in_role(ColumnTyper(blocks, conventions), weight, "weight"),
             times=None,
             file_columns=tuple(file.names),
             unlabelled_rows=tuple(unlabelled),
             remarks=tuple(file.notes),
+            pieces=(),
         )
 
 
@@ -143,6 +146,14 @@ def _labelled(
     return y, kept, rows_of(blocks)[~has_label].tolist()
 
 
+def labels_like(
+    training: Dataset, blocks: Sequence[Block], place: int, conventions: Conventions
+) -> Any:
+    if training.task == "regression":
+        return ColumnTyper(blocks, conventions).numbers(place)
+    return _known_labels(training.y, blocks, place, conventions)
+
+
 def _known_labels(
     known: pd.Series, blocks: Sequence[Block], place: int, conventions: Conventions
 ) -> pd.Series:
@@ -165,7 +176,7 @@ def _known_labels(
     return labels
 
 
-def _in_role(typer: ColumnTyper, place: int | None, role: str) -> pd.Series | None:
+def in_role(typer: ColumnTyper, place: int | None, role: str) -> pd.Series | None:
     """The rows' groups, weights or times, of which none may be missing."""
     if place is None:
         return None

@@ -14,7 +14,17 @@ MAX_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 1_000_000_000
 MAX_SHEET_CELLS = 30_000_000
 
-_FIT_ON_A_SAMPLE = "Fit on a sample of it; evofeat apply takes a file of any length."
+LONG_ROWS, LONG_CELLS = 200_000, 20_000_000
+"""A Parquet folder with more of both is not loaded, but read in pieces."""
+
+_FIT_ON_A_SAMPLE = (
+    "Fit on a sample of it, or with --method formulas on a folder of Parquet files; evofeat apply "
+    "takes a file of any length."
+)
+
+
+def is_long(n_rows: int, n_columns: int) -> bool:
+    return n_rows > LONG_ROWS and n_rows * n_columns > LONG_CELLS
 
 
 def check_columns(n_columns: int) -> None:

@@ -4,6 +4,8 @@ import base64
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +17,12 @@ import pyarrow.parquet as pq
 
 from evofeat.reading import limits
 from evofeat.reading.arrow_types import is_nested
-from evofeat.reading.blocks import BLOCK_CELLS, Block, OpenFile, Request, TypedBlock
+from evofeat.reading.blocks import BLOCK_CELLS, Block, OpenFile, Piece, Request, TypedBlock
 from evofeat.reading.names import check_distinct, counted, listed, shown
 from evofeat.reading.parquet_folder import Part, find_parts
 
 _MIN_BLOCK_ROWS = 256
+_SPAN_CELLS = 4_000_000
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _BUFFER_BYTES = 1 << 16
 _NANOSECOND_YEARS = range(1678, 2262)
@@ -30,8 +33,18 @@ class _Footer(NamedTuple):
 
     schema: pa.Schema
     categories: set[str]
-    n_rows: int
+    group_lengths: list[int]
     n_bytes: int
+
+
+class _Span(NamedTuple):
+    """Some row groups of one file."""
+
+    part: Part
+    groups: list[int]
+    first_row: int
+    n_rows: int
+    int96_unit: str
 
 
 def open_parquet(path: Path, request: Request) -> OpenFile:
@@ -43,14 +56,15 @@ def open_parquet(path: Path, request: Request) -> OpenFile:
     schema = _common_schema(parts, footers, notes)
     names = schema.names
     limits.check_columns(len(names))
-    if not request.streamed:
-        n_rows, n_bytes = sum(f.n_rows for f in footers), sum(f.n_bytes for f in footers)
+    n_rows, n_bytes = sum(sum(f.group_lengths) for f in footers), sum(f.n_bytes for f in footers)
+    is_long = request.may_sample and path.is_dir() and limits.is_long(n_rows, len(names))
+    if not (request.streamed or is_long):
         limits.check_size(n_rows=n_rows, n_cells=n_rows * len(names), n_bytes=n_bytes)
     categories = set().union(*(footer.categories for footer in footers))
-    return OpenFile(
+    file = OpenFile(
         counted(len(parts), "Parquet file") if path.is_dir() else "Parquet",
         names,
-        _blocks(parts, schema, unit),
+        iter(()),
         header=names,
         categorical=frozenset(n for n, name in enumerate(names) if name in categories),
         textual=frozenset(range(len(names))),
@@ -59,6 +73,10 @@ def open_parquet(path: Path, request: Request) -> OpenFile:
         decimal=".",
         notes=notes,
     )
+    spans = list(_spans(parts, footers, unit))
+    pieces = [Piece(span.n_rows, partial(_piece, file, span)) for span in spans if is_long]
+    blocks = (block for span in spans for block in _blocks(span, schema))
+    return replace(file, blocks=blocks, pieces=pieces)
 
 
 @contextmanager
@@ -112,8 +130,9 @@ def _footer(part: Part, int96_unit: str) -> _Footer:
         if not _PANDAS_INDEX.fullmatch(field.name)
     ]
     fields += [(key, cell.type) for key, cell in part.keys.items() if key not in schema.names]
-    n_bytes = sum(details.row_group(n).total_byte_size for n in range(details.num_row_groups))
-    return _Footer(pa.schema(fields, schema.metadata), categories, details.num_rows, n_bytes)
+    groups = [details.row_group(n) for n in range(details.num_row_groups)]
+    lengths, n_bytes = [g.num_rows for g in groups], sum(g.total_byte_size for g in groups)
+    return _Footer(pa.schema(fields, schema.metadata), categories, lengths, n_bytes)
 
 
 def _common_schema(
@@ -140,21 +159,37 @@ def _common_schema(
     return schema
 
 
-def _blocks(parts: Sequence[Part], schema: pa.Schema, int96_unit: str) -> Iterator[Block]:
-    n_rows = max(BLOCK_CELLS // max(len(schema), 1), _MIN_BLOCK_ROWS)
+def _spans(parts: Sequence[Part], footers: Sequence[_Footer], int96_unit: str) -> Iterator[_Span]:
     first_row = 1
-    for part in parts:
-        with _opened(part, int96_unit) as file:
-            for batch in filter(len, file.iter_batches(n_rows, use_threads=False)):
-                columns = [_column(batch, part, field) for field in schema]
-                rows = first_row + np.arange(len(batch))
-                yield TypedBlock(rows, pa.record_batch(columns, schema=schema))
-                first_row += len(batch)
+    for part, footer in zip(parts, footers, strict=True):
+        lengths = np.array(footer.group_lengths, np.int64)
+        numbers = (lengths.cumsum() - lengths) * len(footer.schema) // _SPAN_CELLS
+        for number in np.unique(numbers[lengths > 0]):
+            groups = np.flatnonzero(numbers == number)
+            n_rows = int(lengths[groups].sum())
+            yield _Span(part, groups.tolist(), first_row, n_rows, int96_unit)
+            first_row += n_rows
+
+
+def _piece(file: OpenFile, span: _Span, names: Sequence[str]) -> OpenFile:
+    return replace(file, blocks=_blocks(span, file.stored_types, names), notes=[])
+
+
+def _blocks(span: _Span, schema: pa.Schema, names: Sequence[str] | None = None) -> Iterator[Block]:
+    n_rows, first_row = max(BLOCK_CELLS // max(len(schema), 1), _MIN_BLOCK_ROWS), span.first_row
+    with _opened(span.part, span.int96_unit) as file:
+        for batch in filter(len, file.iter_batches(n_rows, span.groups, names, use_threads=False)):
+            columns = [_column(batch, span.part, field) for field in schema]
+            rows = first_row + np.arange(len(batch))
+            yield TypedBlock(rows, pa.record_batch(columns, schema=schema))
+            first_row += len(batch)
 
 
 def _column(batch: pa.RecordBatch, part: Part, field: pa.Field) -> pa.Array:
     if (place := batch.schema.get_field_index(field.name)) < 0:
-        return pa.repeat(part.keys.get(field.name), len(batch)).cast(field.type)
+        if field.name not in part.keys:
+            return pa.nulls(len(batch), field.type)
+        return pa.repeat(part.keys[field.name], len(batch)).cast(field.type)
     cells = batch.column(place)
     if pa.types.is_interval(field.type):
         spans = [c and np.frombuffer(c, "<i4").tolist() for c in cells.to_pylist()]

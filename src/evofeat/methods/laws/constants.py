@@ -114,7 +114,8 @@ def _round(problem: Problem, flat: FlatForm, places: list[int]) -> float:
             i = int(np.searchsorted(moving, at))
             # The curvature of classes rests on a few rows, so only a refit can tell.
             error = math.sqrt(abs(spread[i, i]) * per_nat) * (3 if problem.has_classes else 1.2)
-            ways[at] = list(_roundings(float(numbers[at]), error, settled))[:_MOST_TRIES]
+            roundings = _roundings(float(numbers[at]), error, settled, at in flat.weights_at)
+            ways[at] = list(roundings)[:_MOST_TRIES]
         at = max(places, key=lambda own: ways[own][0][1] if ways[own] else 0)
         places.remove(at)
         i, flat.freedom[at] = int(np.searchsorted(moving, at)), FIXED
@@ -130,14 +131,18 @@ def _round(problem: Problem, flat: FlatForm, places: list[int]) -> float:
     return loss
 
 
-def _roundings(number: float, error: float, settled: FloatArray) -> Iterator[tuple[float, float]]:
+def _roundings(
+    number: float, error: float, settled: FloatArray, may_have_pi: bool
+) -> Iterator[tuple[float, float]]:
     """Values within reach, the plainest first, each with the likelihood that it is worth."""
     size = abs(number)
     worth = {
         float(f"{size:.{digits}g}"): _NATS_FOR_A_DIGIT - digits / 10 for digits in range(7, 0, -1)
     }
     worth |= dict.fromkeys(settled[settled > 0].tolist(), 3.0)
-    worth |= {value: simple.nats for value, simple in SIMPLE.items()}
+    worth |= {
+        value: simple.nats for value, simple in SIMPLE.items() if may_have_pi or not simple.pi_power
+    }
     prices = {
         value: ((value - size) / (error + 1e-300)) ** 2
         for value in worth
