@@ -24,7 +24,7 @@ import evofeat
 N_COLUMNS = 20
 ROWS_PER_FILE = 200_000
 # Gives the rare class 0.01% of the rows.
-INTERCEPT = -12.85
+INTERCEPT = -13.43
 FROM_PYTHON = """
 import sys, dask.dataframe as dd, evofeat
 table = dd.read_parquet(sys.argv[1])

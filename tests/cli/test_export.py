@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from evofeat import export, load
+from evofeat.exports.sql import DIALECTS
 
 
 @pytest.fixture
@@ -33,11 +34,23 @@ def test_the_python_module_can_go_to_a_file(evofeat, model, boxes):
     assert list(predict(boxes)) == list(model.predict(boxes.drop(columns="size")))
 
 
+def test_every_dialect_and_option_of_the_function_has_its_flag(evofeat, model):
+    for dialect in DIALECTS:
+        written = evofeat(
+            f"export m.json --to sql --dialect {dialect} --reasons 2 --all-guards"
+        ).out
+        assert written == export(model, "sql", dialect=dialect, reasons=2, all_guards=True)
+    assert evofeat("export m.json --to sql --check").out == export(model, "sql", check=True)
+    evofeat("export m.json --to onnx -o m.onnx")
+    assert Path("m.onnx").read_bytes() == export(model, "onnx")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("export m.json --to python -o m.json", "would overwrite the input"),
         ("export m.json --to latex --dialect sqlite", "only for --to sql"),
+        ("export m.json --to onnx", "Add -o"),
         ("export boxes.csv --to sql", "boxes.csv"),
         ("export gone.json --to sql", "gone.json"),
     ],

@@ -8,6 +8,7 @@ import numpy as np
 from evofeat.applying.outputs import free_names, output_columns, output_names
 from evofeat.applying.tally import Tally
 from evofeat.applying.writers import open_writer
+from evofeat.methods.explaining import check_reasons
 from evofeat.methods.model import Model
 from evofeat.reading import trained
 from evofeat.reading.blocks import BLOCK_CELLS, Block, OpenFile, Request
@@ -32,11 +33,7 @@ def apply_to_file(
     """Write ``data`` with the model's outputs added, or only the columns that a selector chose."""
     if model.selected is not None and not model.selected:
         raise ValueError("This model selected no columns, so there is nothing to write.")
-    if n_reasons and model.head is None:
-        raise ValueError(
-            "This model makes or selects columns and predicts nothing, so it has no reasons. "
-            "Leave out --reasons."
-        )
+    check_reasons(model, n_reasons, "--reasons")
     missing = model.schema.missing
     options = replace(options, missing=(*missing, *options.missing))
     with opened(data, Request(options, streamed=True, expected=model.schema.names)) as file:

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from evofeat.applying import Tally
     from evofeat.cli.terminal import Terminal
 
-MOST_REASONS = 100
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -31,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--reasons",
         metavar="N",
-        type=whole(0, MOST_REASONS),
+        type=whole(0),
         default=0,
         help="add each row's score, and the N effects that most explain its prediction",
     )

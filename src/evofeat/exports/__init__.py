@@ -6,7 +6,9 @@ from typing import Any, Literal, overload
 from evofeat.exports.latex import to_latex
 from evofeat.exports.python import to_python
 from evofeat.exports.sql import DIALECTS, check_query, to_sql
+from evofeat.methods.explaining import check_reasons
 from evofeat.methods.model import model_of
+from evofeat.methods.thresholds import unwrapped
 
 __all__ = ["export"]
 
@@ -60,12 +62,13 @@ def export(
     """
     _check_choice("to", to, TARGETS)
     _check_choice("dialect", dialect, tuple(DIALECTS))
-    fitted, title = model_of(model), type(model).__name__
+    fitted, title = model_of(model), type(unwrapped(model)).__name__
+    check_reasons(fitted, reasons, "reasons")
     if to == "sql":
         if check:
             return check_query(fitted, DIALECTS[dialect], table, all_guards)
         keep = [keep] if isinstance(keep, str) else keep
-        return to_sql(fitted, DIALECTS[dialect], table, keep, all_guards)
+        return to_sql(fitted, DIALECTS[dialect], table, keep, reasons, all_guards)
     if check or reasons:
         raise ValueError(f"{'check' if check else 'reasons'} is only for to='sql'.")
     if to == "onnx":

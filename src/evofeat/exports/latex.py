@@ -80,7 +80,8 @@ def _classifier(head: Head, labels: list[str]) -> list[str]:
     else:
         names = [f"s_{{{label}}}" for label in labels]
         probability = r"P(c) &= \frac{e^{s_c}}{\sum_k e^{s_k}}"
-    return ["The probabilities follow from", _aligned([*_scores(head, names), probability])]
+    rule = [f"Predict ${labels[1]}$ if $s > {latex_number(head.cut)}$."] if head.cut else []
+    return ["The probabilities follow from", _aligned([*_scores(head, names), probability]), *rule]
 
 
 def _scores(head: Head, names: list[str]) -> list[str]:

@@ -74,8 +74,11 @@ _CLASSIFIER = '''def predict_proba(X):
 
 
 def predict(X):
-    """The most probable class of each row of X."""
-    return np.array(CLASSES)[scores(X).argmax(axis=1)]'''
+    """The predicted class of each row of X."""
+    return np.array(CLASSES)[{}]'''
+
+_WINNERS = "scores(X).argmax(axis=1)"
+_ABOVE_THE_CUT = "(scores(X)[:, 1] > {!r}).astype(int)"
 
 
 def to_python(model: Model, title: str) -> str:
@@ -90,7 +93,12 @@ def to_python(model: Model, title: str) -> str:
     if model.head is not None:
         link = model.head.loss.link
         blocks.append(_SCORES.format(meaning=_MEANINGS[link]))
-        blocks.append(_CLASSIFIER if link == "logit" else _REGRESSOR.format(_PREDICTIONS[link]))
+        if link != "logit":
+            blocks.append(_REGRESSOR.format(_PREDICTIONS[link]))
+        elif model.head.loss.n_scores > 1:
+            blocks.append(_CLASSIFIER.format(_WINNERS))
+        else:
+            blocks.append(_CLASSIFIER.format(_ABOVE_THE_CUT.format(model.head.cut)))
     own = "\n\n\n".join(blocks)
     imports, definitions = borrowed(own)
     header = _HEADER.format(title=title, version=__version__)

@@ -6,6 +6,9 @@ import numpy as np
 
 from evofeat.methods.losses import FloatArray
 from evofeat.methods.model import Model
+from evofeat.methods.parameters import check_parameters, whole
+
+MOST_REASONS = 100
 
 
 class Explained(NamedTuple):
@@ -38,6 +41,16 @@ def explained(model: Model, values: FloatArray) -> Explained:
             part += weights[owners, term] * (values[:, term] - means[term])
     scores = head.scores(values)[np.arange(len(values)), owners]
     return Explained(scores, head.scores(means[None])[0, owners], parts)
+
+
+def check_reasons(model: Model, count: int, name: str) -> None:
+    """``name`` is how the user asked for them."""
+    check_parameters({name: count}, {name: whole(0, MOST_REASONS)})
+    if count and model.head is None:
+        raise ValueError(
+            "This model makes or selects columns and predicts nothing, so it has no reasons. "
+            f"Leave out {name}."
+        )
 
 
 def reasons(model: Model, values: FloatArray, count: int) -> Reasons:

@@ -17,7 +17,7 @@ from evofeat.methods.base import (
 )
 from evofeat.methods.effects import quantities_of
 from evofeat.methods.for_trees.trial import columns_for
-from evofeat.methods.model import Model, Term, made_unique, model_of
+from evofeat.methods.model import Model, Term, model_of
 from evofeat.methods.parameters import (
     FUNCTIONS,
     STAGEWISE_RULES,
@@ -26,6 +26,7 @@ from evofeat.methods.parameters import (
 )
 from evofeat.methods.stagewise.construction import construct
 from evofeat.methods.stagewise.options import Options
+from evofeat.table.names import made_unique
 from evofeat.table.unencoded import needs_encoding, unencoded_columns
 
 

@@ -15,7 +15,8 @@ from evofeat.formula.arithmetic import multiply
 from evofeat.methods.effects import Effect, effects_of
 from evofeat.methods.losses import FloatArray, IntArray, LogLoss, Loss
 from evofeat.methods.thresholds import unwrapped
-from evofeat.table import Schema, Table, leaf_label
+from evofeat.table import Schema, Table
+from evofeat.table.names import leaf_label, made_unique
 
 MAX_CLASSES = 1_000
 RANGE_DIGITS = 5
@@ -260,16 +261,6 @@ class Model:
 
 def _nonzero(names: Sequence[str], counts: Sequence[int]) -> dict[str, int]:
     return {name: count for name, count in zip(names, counts, strict=True) if count}
-
-
-def made_unique(names: Sequence[str]) -> list[str]:
-    """Add underscores to repeats, as when the input already has a ``formula_0``."""
-    unique: dict[str, None] = {}
-    for name in names:
-        while name in unique:
-            name += "_"
-        unique[name] = None
-    return list(unique)
 
 
 def remember_reading(estimator: Any, read: Schema) -> None:

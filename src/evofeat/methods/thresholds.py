@@ -4,7 +4,6 @@ import copy
 import math
 from typing import Any
 
-import numpy as np
 from scipy.special import expit
 
 _FARTHEST_SCORE = 800.0
@@ -50,21 +49,9 @@ def unwrapped(estimator: Any) -> Any:
 
 def _tuned_label(tuned: Any, inner: Any) -> Any:
     """The scorer's positive class is not public, but the wrapper's decisions give it away."""
+    from sklearn.linear_model import LogisticRegression
+
     probe = copy.copy(tuned)
     probe.best_threshold_ = -math.inf
-    probe.estimator_ = _AnyRow(inner)
+    probe.estimator_ = LogisticRegression().fit([[0], [0]], inner.classes_)
     return probe.predict([[0]])[0]
-
-
-class _AnyRow:
-    """A fitted classifier with the classes of another, which is undecided about one row."""
-
-    def __init__(self, classifier: Any) -> None:
-        self.classes_ = classifier.classes_
-        self.__sklearn_tags__ = classifier.__sklearn_tags__
-
-    def predict_proba(self, _: Any) -> np.ndarray:
-        return np.full((1, 2), 0.5)
-
-    def decision_function(self, _: Any) -> np.ndarray:
-        return np.zeros(1)

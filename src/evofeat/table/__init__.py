@@ -3,14 +3,13 @@
 from evofeat.cells.containers import open_container
 from evofeat.table.leaks import leaking_columns
 from evofeat.table.schema import Column, Schema, SetAside
-from evofeat.table.table import Table, leaf_label
+from evofeat.table.table import Table
 
 __all__ = [
     "Column",
     "Schema",
     "SetAside",
     "Table",
-    "leaf_label",
     "leaking_columns",
     "open_container",
 ]

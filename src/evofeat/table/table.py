@@ -1,6 +1,5 @@
 """A user's table, read as numbers in the way that a schema lays down."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -170,13 +169,6 @@ class Table:
         positions = {level: position for position, level in enumerate(known)}
         by_code = np.array([*(positions.get(level, -1) for level in found), -1])
         return by_code[codes[_as_rows(rows)]], known
-
-
-def leaf_label(leaf: Formula, renamed: Mapping[str, str]) -> str:
-    """The name of a leaf as an output column: ``age``, ``age_is_missing`` or ``sex_male``."""
-    kind, column, value = leaves(leaf)[0]
-    suffix = {"number": "", "missing": "_is_missing", "equals": f"_{value}"}[kind]
-    return f"{renamed[column]}{suffix}"
 
 
 def _as_rows(rows: ArrayLike | None) -> Rows:

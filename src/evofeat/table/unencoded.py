@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evofeat.formula import column, is_missing
+from evofeat.formula import column, is_missing, spell_number
+from evofeat.table.names import made_unique
+from evofeat.table.schema import Category
 from evofeat.table.table import Table
 
 
@@ -16,20 +18,21 @@ def needs_encoding(table: Table) -> bool:
 
 
 def unencoded_columns(table: Table) -> Iterator[Any]:
-    """Numbers with NaN for gaps, and categories with the training levels; a new level is a gap."""
+    """Numbers with NaN for gaps, and categories with the training levels as text.
+
+    CatBoost takes no NaN in a category, so a gap there is one more level, and so is any new one.
+    """
     for each in table.schema.columns:
         if each.set_aside:
             continue
+        is_gap = table.values(is_missing(each.name)) != 0
         if each.kind == "category":
             codes, levels = table.level_codes(each.name)
-            yield pd.Categorical.from_codes(codes, _as_names(levels))
+            names = made_unique([*map(_as_name, levels), "(other)", "(missing)"])
+            yield pd.Categorical.from_codes(np.where(codes < 0, len(levels) + is_gap, codes), names)
         else:
-            values = table.values(column(each.name))
-            yield np.where(table.values(is_missing(each.name)), np.nan, values)
+            yield np.where(is_gap, np.nan, table.values(column(each.name)))
 
 
-def _as_names(levels: tuple) -> list:
-    """XGBoost and CatBoost take text or whole numbers as levels, and no mixture."""
-    if all(isinstance(level, float) and level.is_integer() for level in levels):
-        return list(map(int, levels))
-    return [level if isinstance(level, str) else f"{level!r}" for level in levels]
+def _as_name(level: Category) -> str:
+    return spell_number(level) if isinstance(level, float) else str(level)

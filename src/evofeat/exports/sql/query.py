@@ -7,6 +7,7 @@ from evofeat.exports.scoring import Scoring, all_leaves
 from evofeat.exports.sql.dialects import POSTGRESQL, SNOWFLAKE, Dialect
 from evofeat.exports.sql.expressions import Expressions
 from evofeat.exports.sql.inputs import Inputs, shows_extremes
+from evofeat.exports.sql.reasons import reason_outputs
 from evofeat.exports.sql.steps import Sql, Steps, select
 from evofeat.formula.spelling import spell_name, visible
 from evofeat.methods.model import Model
@@ -15,7 +16,12 @@ Outputs = list[tuple[str, Code]]
 
 
 def to_sql(
-    model: Model, dialect: Dialect, table: str, keep: Sequence[str], all_guards: bool
+    model: Model,
+    dialect: Dialect,
+    table: str,
+    keep: Sequence[str],
+    n_reasons: int,
+    all_guards: bool,
 ) -> str:
     source = f"FROM {dialect.table(table)} AS t"
     read = [leaf.column for leaf in all_leaves(model)]
@@ -29,7 +35,10 @@ def to_sql(
         return select([_as(sql, name, sql.column(name)).text for name in names], source) + "\n"
 
     inputs = Inputs(model, sql, all_guards or shows_extremes(model))
-    outputs = _outputs(model, sql, Scoring(model, sql, inputs.read))
+    scoring = Scoring(model, sql, inputs.read)
+    outputs = _outputs(model, sql, scoring)
+    if n_reasons:
+        outputs += reason_outputs(model, sql, scoring, n_reasons)
     _check_outputs(dialect, [*keep, *(name for name, _ in outputs)])
     results = [_as(sql, name, code) for name, code in outputs]
     formulas = (_remark(str(term.formula)) for term in model.terms)
@@ -52,7 +61,7 @@ def _outputs(model: Model, sql: Expressions, scoring: Scoring) -> Outputs:
     if model.classes is None:
         return [*outputs, ("prediction", scoring.number(model.head.loss.link))]
     labels = model.classes.tolist()
-    tests, probabilities = scoring.classes(0.0)
+    tests, probabilities = scoring.classes(model.head.cut)
     winner = sql.case(((test, sql.label(labels[n])) for test, n in tests), sql.label(labels[0]))
     names = (f"probability_{label}" for label in labels)
     return [*outputs, ("prediction", winner), *zip(names, probabilities, strict=True)]

@@ -16,7 +16,9 @@ STAGES = ("inputs", "quantities", "terms", "scores", "odds", "effects", "reasons
 # With more names than this, a step passes on only those that are still needed.
 _MAX_PASSED_ON = 250
 _MAX_NAME_BYTES = 56
-_OUR_NAME = re.compile(r"(formula|score|odds|effect|v)(_\d+)*|top_score|total_odds|whole_hours.*")
+_OUR_NAME = re.compile(
+    r"(formula|score|odds|effect|push|top|pick|v)(_\d+)*|top_score|total_odds|whole_hours.*"
+)
 
 Place = tuple[int, int]
 """A step: its stage, and its position among the steps of that stage."""

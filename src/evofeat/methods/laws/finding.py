@@ -22,7 +22,7 @@ from evofeat.methods.units import Unit
 
 EFFORTS = {
     "quick": Effort(work=2.5e5, n_additions=8, n_rewrites=3, n_polished=2, patience=0.1),
-    "thorough": Effort(work=3.5e6, n_additions=22, n_rewrites=8, n_polished=3, patience=0.8),
+    "thorough": Effort(work=9e6, n_additions=22, n_rewrites=8, n_polished=3, patience=1.5),
 }
 _SEARCH_ROWS = 2000
 _LEAST_ROWS = 8
@@ -114,7 +114,8 @@ def _finalists(
     room = _FINALISTS
     found = [own for own in found if 0 < own.cost <= 2 * max_size][: 5 * _FINALISTS]
     if found and problem.has_classes:
-        forms = rewrites.without_denominators(found[0].form)
+        best = found[0].form
+        forms = [*rewrites.without_denominators(best), *rewrites.sign_giving_factors(best)]
         found[1:1] = filter(None, (problem.fitted(form, found[0].gaps) for form in forms))
     for fitted in found:
         try:

@@ -45,12 +45,27 @@ def reshapings(form: Form, functions: Collection[str], rng: np.random.Generator)
             yield with_sum(form, path, grouped)
 
 
+def with_whole_powers(form: Form) -> Iterator[Form]:
+    """With a fractional power as a whole one times or over a sum, of the same slope at 1."""
+    for path, (_, terms) in sums_in(form):
+        for i, term in enumerate(terms):
+            for j, (base, power, _) in enumerate(term.factors):
+                below, part = divmod(power, 1)
+                ways = [(below, 1, part), (below + 1, -1, 1 - part), (below, -1, -part)]
+                rest = Term(term.weight, (*term.factors[:j], *term.factors[j + 1 :]))
+                for whole, sign, share in ways if 0.02 < part < 0.98 else ():
+                    inner = Term(1 - share), Term(share, (Factor(base),))
+                    made = times(rest, Factor(base, whole), call("bracket", *inner, power=sign))
+                    yield with_sum(form, path, (*terms[:i], made, *terms[i + 1 :]))
+
+
 def same_boundaries(form: Form) -> Iterator[Form]:
     """Scores that are zero where this one is: it times a product, or with both sides raised."""
     varying = [term for term in form if term.factors]
     if len(varying) > 1:
         yield from (divided(form, term.factors) for term in varying)
     yield from without_denominators(form)
+    yield from sign_giving_factors(form)
     level = -sum(term.weight for term in form if not term.factors)
     if len(varying) == 1 and (ratio := varying[0].weight / (level or math.inf)) > 0:
         factors = varying[0].factors
@@ -61,6 +76,15 @@ def same_boundaries(form: Form) -> Iterator[Form]:
                     others = raised((*factors[:i], *factors[i + 1 :]), scale, FREE)
                     term = Term(ratio**scale * level / scale, (Factor(factor.base, power), *others))
                     yield term, Term(-level / scale)
+
+
+def sign_giving_factors(form: Form) -> Iterator[Form]:
+    """Of a product, each factor that may be where it changes sign, without the others."""
+    varying = [term for term in form if term.factors]
+    for rest, inner, _ in _calls(varying[0]) if len(varying) == 1 else ():
+        if inner.function in ("bracket", "tanh", "ln"):
+            terms = (*inner.terms, Term(-1.0)) if inner.function == "ln" else inner.terms
+            yield tuple(times(term, weight=math.copysign(1, rest.weight)) for term in terms)
 
 
 def without_denominators(form: Form) -> Iterator[Form]:

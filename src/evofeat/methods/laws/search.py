@@ -181,6 +181,7 @@ class Search:
                 effort.n_additions,
             ),
             (self._shuffled(rewrites.shortenings(form)), effort.n_rewrites),
+            (self._shuffled(rewrites.with_whole_powers(form)), effort.n_rewrites),
             (self._shuffled(rewrites.reshapings(form, functions, rng)), effort.n_rewrites),
         ]
         if sample.has_classes:

@@ -30,7 +30,7 @@ _NODES_AROUND_A_TERM = 3
 # A law that is longer than the plain model, or twice as long if asked for, must gain ten nodes.
 _DECISIVE_GAIN = 25.0
 # One that holds, and is far shorter or was asked for, may trail by what the plain model's luck is.
-_FAR_SHORTER, _MATCHING = 0.8, 15.0
+_FAR_SHORTER, _MATCHING = 0.8, 30.0
 
 
 def largest_size(sample: Outcome) -> int:
