@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +95,7 @@ class Pantry:
         self._group_of = {leaf: n for n, group in enumerate(self.groups) for leaf in group}
         self.scales = [n for n, each in enumerate(self.ingredients) if _is_scale(each)]
         self._floors = [_floor(each.raw) for each in self.ingredients]
-        self._made: dict[Recipe, Quantity | None] = {}
+        self._made: dict[Recipe, list[Quantity]] = {}
         self.recipes: dict[Variable, Recipe] = {}
 
     def is_sound(self, recipe: Recipe) -> bool:
@@ -108,15 +109,19 @@ class Pantry:
         return 1 < n_used == len(amounts) <= tuning.MAX_SUM_COLUMNS and self._are_alike(recipe)
 
     def quantities(self, recipe: Recipe) -> list[Quantity]:
-        """A sum facing the way that is mostly positive; a ratio the way up that is least wild."""
+        """A sum facing the way that is mostly positive; a ratio both ways up, the tamer first.
+
+        An effect that is straight one way up takes several terms the other.
+        """
         if not self.is_sound(recipe):
             return []
         recipe = min(recipe, recipe.inverse())
         if recipe not in self._made:
             sides = [s for s in (recipe, recipe.inverse()) if max(dict(s.amounts).values()) > 0]
             sides.sort(key=lambda side: -self._mean(side) if side.is_sum else self._wildness(side))
-            self._made[recipe] = next(filter(None, map(self._quantity, sides)), None)
-        return [quantity] if (quantity := self._made[recipe]) else []
+            made = map(self._quantity, sides, (0.0, tuning.WILDER_WAY_PRICE))
+            self._made[recipe] = list(islice(filter(None, made), 1 if recipe.is_sum else 2))
+        return self._made[recipe]
 
     def recipes_of(self, variable: Variable) -> list[Recipe]:
         """An ingredient is both a sum and a product of one."""
@@ -157,13 +162,14 @@ class Pantry:
         wildness = middle if self.is_plain(recipe) else (high - middle) / (high - low)
         return float(np.nan_to_num(wildness, nan=np.inf))
 
-    def _quantity(self, recipe: Recipe) -> Quantity | None:
+    def _quantity(self, recipe: Recipe, surcharge: float) -> Quantity | None:
         if not recipe.is_sum and any(n < 0 and not self.floor(leaf) for leaf, n in recipe.amounts):
             return None
         subject, formula = (self._written(recipe, is_guarded) for is_guarded in (False, True))
         if formula.size > self._options.max_size or operators_in(formula) - self._options.operators:
             return None
-        quantity = Quantity(subject, formula, self._vocabulary.values(formula), self.price(recipe))
+        values = self._vocabulary.values(formula)
+        quantity = Quantity(subject, formula, values, self.price(recipe) + surcharge)
         if quantity.n_distinct < 3 or not quantity.is_usable:
             return None
         self.recipes[quantity] = recipe

@@ -25,6 +25,8 @@ QUANTITY_PRICE = 2.5
 """Times that log, for each column past the first, so that two effects do not pass for one."""
 LIKE_DISCOUNT = 0.17
 """Of that price for columns that are alike, whose sums and ratios are few and have names."""
+WILDER_WAY_PRICE = 1.5
+"""For a ratio the less usual way up, so that chance does not decide between the two."""
 CUT_PRICE = 2.6
 """For each threshold or bend, as the best of some thirty."""
 DIGIT_PRICE = 0.45
