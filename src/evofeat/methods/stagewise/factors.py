@@ -8,7 +8,7 @@ import numpy as np
 from evofeat.formula import Formula, apply, constant
 from evofeat.methods.losses import FloatArray
 from evofeat.methods.stagewise import tuning
-from evofeat.methods.stagewise.grid import cut_price
+from evofeat.methods.stagewise.grid import digits_price
 from evofeat.methods.stagewise.variables import Levels, Quantity
 
 _OPPOSITES = {"over": "under", "under": "over", "rising": "falling", "falling": "rising"}
@@ -47,9 +47,11 @@ class Shape(NamedTuple):
         if self.variable.is_whole:
             return 0.0
         if self.kind == "log":
-            return tuning.CUT_PRICE / 2
+            return self.variable.cut_price / 2
         cuts = {self.low} if self.is_condition else {self.low, self.high} - {*self.variable.ends}
-        return sum(cut_price(cut, self.variable.spread) for cut in cuts)
+        return sum(
+            self.variable.cut_price + digits_price(cut, self.variable.spread) for cut in cuts
+        )
 
     def alone(self) -> "Shape":
         """As a term of its own. A step is then true of the fewer rows."""

@@ -33,7 +33,7 @@ class Menu:
     def __init__(self, *parts: Shapes) -> None:
         self.shapes = shapes = Shapes(*map(np.concatenate, zip(*parts, strict=True)))
         is_step = (shapes.kinds == OVER) | (shapes.kinds == UNDER)
-        families = is_step, ~is_step, shapes.prices < tuning.CUT_PRICE
+        families = is_step, ~is_step, (shapes.prices == 0) | (shapes.kinds == LOG)
         self.families = [np.flatnonzero(family) for family in families]
 
 
@@ -44,7 +44,10 @@ class Grid:
     and a constant. They take the range of the cuts as their unit.
     """
 
-    def __init__(self, cuts: FloatArray, values: FloatArray, spread: float) -> None:
+    def __init__(
+        self, cuts: FloatArray, values: FloatArray, spread: float, base_price: float
+    ) -> None:
+        self._base_price = base_price
         self.cuts, self._values, self._spread = cuts, values, spread
         self.codes = np.searchsorted(cuts, values).astype(np.int32)
         self._places = (cuts - cuts[0]) / (cuts[-1] - cuts[0])
@@ -95,7 +98,7 @@ class Grid:
         if not self.log_floor:
             return Menu(ramps, steps)
         last = len(self.cuts) - 1
-        log = (LOG, 0, last, self.constant_curve + 1, last, 0.0, 1.0, tuning.CUT_PRICE / 2)
+        log = (LOG, 0, last, self.constant_curve + 1, last, 0.0, 1.0, self._base_price / 2)
         return Menu(ramps, steps, Shapes(*(np.array([field]) for field in log)))
 
     @cached_property
@@ -115,7 +118,9 @@ class Grid:
 
     @cached_property
     def _cut_prices(self) -> FloatArray:
-        return np.array([cut_price(cut, self._spread) for cut in self.cuts.tolist()])
+        return self._base_price + np.array(
+            [digits_price(cut, self._spread) for cut in self.cuts.tolist()]
+        )
 
     def _ramps(self, kind: int) -> Shapes:
         # A narrower ramp is a step in disguise, with a weight that no reader could judge.
@@ -134,5 +139,5 @@ class Grid:
 
 
 @lru_cache(4096)
-def cut_price(cut: float, spread: float) -> float:
-    return tuning.CUT_PRICE + tuning.DIGIT_PRICE * n_digits(cut, spread)
+def digits_price(cut: float, spread: float) -> float:
+    return tuning.DIGIT_PRICE * n_digits(cut, spread)

@@ -169,7 +169,9 @@ class Pantry:
         if formula.size > self._options.max_size or operators_in(formula) - self._options.operators:
             return None
         values = self._vocabulary.values(formula)
-        quantity = Quantity(subject, formula, values, self.price(recipe) + surcharge)
+        quantity = Quantity(
+            subject, formula, values, self.price(recipe) + surcharge, self._vocabulary.cut_price
+        )
         if quantity.n_distinct < 3 or not quantity.is_usable:
             return None
         self.recipes[quantity] = recipe

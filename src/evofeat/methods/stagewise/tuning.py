@@ -27,8 +27,8 @@ LIKE_DISCOUNT = 0.17
 """Of that price for columns that are alike, whose sums and ratios are few and have names."""
 WILDER_WAY_PRICE = 1.5
 """For a ratio the less usual way up, so that chance does not decide between the two."""
-CUT_PRICE = 2.6
-"""For each threshold or bend, as the best of some thirty."""
+CUT_PRICES = {"numbers": 1.5, "classes": 2.6}
+"""For each threshold or bend, as the best of some thirty. One can fence off a few stray labels."""
 DIGIT_PRICE = 0.45
 """For each digit of a constant, so that it is rounded as far as the fit allows."""
 GROUP_PRICE = 0.5

@@ -62,6 +62,7 @@ class Quantity(_Named):
     """As terms compute it, with its divisors kept from zero."""
     raw: FloatArray
     price: float
+    cut_price: float = 0.0
     is_date: bool = False
     is_whole: bool = False
     """It is a term as it stands, and takes no shape."""
@@ -163,7 +164,7 @@ class Quantity(_Named):
     def _grid(self, cuts: list[float]) -> Grid:
         low, high = self.ends
         inner = sorted({cut for cut in cuts if low < cut < high})
-        return Grid(np.array([low, *inner, high]), self.values, self.spread)
+        return Grid(np.array([low, *inner, high]), self.values, self.spread, self.cut_price)
 
 
 Variable = Quantity | Levels

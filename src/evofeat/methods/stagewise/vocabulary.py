@@ -30,6 +30,7 @@ class Vocabulary:
         length = min(1, (n_counted / tuning.LONG_TABLE) ** 2)
         self.term_price = tuning.TERM_PRICE * length
         self.column_price = tuning.COLUMN_PRICE * length * self.choice
+        self.cut_price = tuning.CUT_PRICES["numbers" if outcome.is_numeric else "classes"]
         self.min_support = options.min_support or default_support(outcome)
         self.columns = [table.schema.columns[n] for n in shortlist(table, rows, outcome)]
         self.variables = [variable for each in self.columns for variable in self._variables(each)]
@@ -58,7 +59,7 @@ class Vocabulary:
 
     def measured(self, formula: Formula, price: float, is_date: bool = False) -> Iterator[Variable]:
         """A quantity; or a condition, if it has just two values."""
-        quantity = Quantity(formula, formula, self.values(formula), price, is_date)
+        quantity = Quantity(formula, formula, self.values(formula), price, self.cut_price, is_date)
         if quantity.n_distinct > 2 and quantity.is_usable:
             yield quantity
         elif quantity.n_distinct == 2:
