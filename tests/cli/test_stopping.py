@@ -57,7 +57,7 @@ def test_a_limit_too_short_for_any_result_is_an_error(evofeat, boxes, monkeypatc
     monkeypatch.setattr("evofeat.cli.supervisor.GRACE_SECONDS", 0)
     # Held up, or a fast machine could finish each step before the supervisor looks at the clock.
     released = threading.Event()
-    monkeypatch.setattr(reading, "read_data", lambda args: released.wait(60))
+    monkeypatch.setattr(reading, "read_data", lambda args, **_: released.wait(60))
     code, out, err = evofeat(f"{CONSTRUCT} {ENDLESS} --time-limit 1e-9")
     released.set()
     assert (code, out) == (3, "")

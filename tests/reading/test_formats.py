@@ -16,7 +16,7 @@ TABLE = pd.DataFrame(
     {
         "size": [1.234, np.nan, 1 / 3, -4.0],
         "town": ["Bern", "Chur, GR", None, "Bern"],
-        "day": pd.to_datetime(["2024-01-02", "2023-05-06", None, "1999-12-31"]),
+        "day": pd.to_datetime(["2024-01-02", "2023-05-06", None, "1999-12-31"]).as_unit("us"),
         "open": pd.array([True, False, True, False], dtype="boolean"),
         "label": [1, 0, 1, 0],
     }

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from evofeat.cells.containers import FEW_ROWS
@@ -83,7 +84,8 @@ def _typed_numbers(cells: Any, name: str) -> NDArray[np.float64] | None:
         return np.asarray(cells, dtype=np.float64)
     if type_kind == "M":
         if not isinstance(cells.dtype, np.dtype):
-            cells = pd.to_datetime(cells, utc=True).dt.tz_convert(None)
+            # Not pd.to_datetime, which before pandas 3 refuses dates after 2262.
+            cells = pa.array(cells).to_numpy(zero_copy_only=False)
         return (np.asarray(cells) - EPOCH) / DAY
     if type_kind == "m":
         return np.asarray(cells) / DAY

@@ -44,7 +44,8 @@ def test_a_scans_gain_is_what_least_squares_gains_from_that_term(seed, in_produc
 
     found = [each for variable in variables for each in scanner.best(variable)]
     assert {each.factor.variable.name for each in found} == {"a", "b", "kind"}
-    for factor, gain in found:
+    # What the model already spans has a gain from rounding alone, and is refused later.
+    for factor, gain in (each for each in found if in_product or str(each.factor.formula()) != "a"):
         values = factor.values() * (parent.values() if parent else 1)
         expected = loss(stage.design) - loss(np.vstack([stage.design, values]))
         assert gain == pytest.approx(expected, rel=0.02, abs=0.1)
