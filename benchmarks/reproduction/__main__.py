@@ -10,6 +10,7 @@ import warnings
 from pathlib import Path
 
 from benchmarks.reproduction import (
+    causes,
     construction,
     embedded,
     ranking,
@@ -29,6 +30,7 @@ SECTIONS = {
     "subsets": subsets,
     "redundancy": redundancy,
     "embedded": embedded,
+    "causes": causes,
 }
 
 

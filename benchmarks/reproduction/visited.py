@@ -53,7 +53,7 @@ class RecordingRanker(evofeat.SubsetRanker):
         return results
 
 
-def visited_and_chosen(ranker, n_sampled):
+def entries_of(ranker):
     runs = [
         pd.DataFrame(
             {
@@ -66,7 +66,11 @@ def visited_and_chosen(ranker, n_sampled):
         )
         for run, found in enumerate(table.entries for table in ranker.tables_)
     ]
-    table = best_of_each_key(runs)
+    return best_of_each_key(runs)
+
+
+def visited_and_chosen(ranker, n_sampled):
+    table = entries_of(ranker)
     wanted = table.loc[[*table.index[:n_sampled], *front_keys(table)]]
     columns = {
         key: columns_of(ranker.tables_[run], node)

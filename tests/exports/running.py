@@ -86,6 +86,9 @@ class Database:
             return None
         return cell.isoformat(" ") if isinstance(cell, pd.Timestamp) else cell
 
+    def execute(self, text):
+        self.connection.execute(text)
+
     def query(self, text):
         cursor = self.connection.execute(text)
         return pd.DataFrame(cursor.fetchall(), columns=[field[0] for field in cursor.description])
@@ -102,6 +105,9 @@ class Spark(Database):
     def load(self, frame, table="data"):
         arrow = pa.Table.from_pandas(frame, preserve_index=False)
         self.session.createDataFrame(arrow).createOrReplaceTempView(f"`{table}`")
+
+    def execute(self, text):
+        self.session.sql(text)
 
     def query(self, text):
         result = self.session.sql(text)

@@ -55,15 +55,15 @@ def test_only_the_columns_used_are_needed_and_a_key_can_be_kept(database, table)
     query = export(
         transformer(SMALL, ["2 * a"]), "sql", dialect=database.dialect, table=table, keep="id"
     )
-    database.connection.execute(f"CREATE TEMP VIEW scored AS {query}")
+    database.execute(f"CREATE TEMP VIEW scored AS {query}")
     found = database.query("SELECT * FROM scored WHERE id = 8")
-    database.connection.execute("DROP VIEW scored")
+    database.execute("DROP VIEW scored")
     assert found.to_dict("records") == [{"id": 8, "formula_0": -4.0}]
 
 
 def test_a_table_may_be_in_a_schema(database):
     database.load(SMALL, "v1.2")
-    schema = "pg_temp" if database.dialect == "postgresql" else "temp"
+    schema = {"postgresql": "pg_temp", "spark": "session"}.get(database.dialect, "temp")
     result = database.run(transformer(SMALL, ["b"]), table=f"{schema}.{quoted('v1.2')}")
     assert result["formula_0"].tolist() == [3.0, 0.5, 2.0]
 
@@ -78,13 +78,18 @@ def test_nan_counts_as_a_gap(database):
     model = transformer(SMALL, ["a + 10 * is_missing(a) + 100 * is_missing(b)"], categorical=["b"])
     database.load(SMALL)
     nan = "9e999 - 9e999" if database.dialect == "sqlite" else "'NaN'"
-    database.connection.execute(f"UPDATE data SET a = {nan}, b = {nan}")
-    assert database.run(model)["formula_0"].tolist() == [110.0] * 3
+    cell = nan if database.dialect == "sqlite" else f"CAST({nan} AS FLOAT)"
+    database.execute(f"CREATE TEMP VIEW gaps AS SELECT {cell} AS a, {cell} AS b FROM data")
+    found = database.run(model, table="gaps")
+    database.execute("DROP VIEW gaps")
+    assert found["formula_0"].tolist() == [110.0] * 3
 
 
 @pytest.mark.parametrize("operator", ["div", "mul", "sub", "max", "log", "if"])
 def test_the_query_grows_in_step_with_the_nesting_and_still_runs(database, operator):
-    half, whole = (transformer(SMALL, [nested(operator, d)]) for d in (MAX_DEPTH // 2, MAX_DEPTH))
+    # Spark's analyser gives up after a hundred steps.
+    depth = 20 if database.dialect == "spark" else MAX_DEPTH
+    half, whole = (transformer(SMALL, [nested(operator, d)]) for d in (depth // 2, depth))
     short, long = (len(export(m, "sql", dialect=database.dialect)) for m in (half, whole))
     assert long < 2.2 * short
     database.load(SMALL)

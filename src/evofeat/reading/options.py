@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 FORMATS = ("csv", "parquet", "excel", "arff", "libsvm")
-SAMPLES = ("balance-scale", "breast-cancer", "digits", "iris", "wine")
+SAMPLES = ("balance-scale", "breast-cancer", "credit", "digits", "iris", "wine")
 SAMPLE_PREFIX = "sample:"
 DATE_ORDERS = ("dmy", "mdy")
 DECIMAL_MARKS = (".", ",")

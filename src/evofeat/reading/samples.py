@@ -1,6 +1,7 @@
 """Real datasets that need no download."""
 
 import itertools
+from importlib.resources import files
 
 import numpy as np
 import pandas as pd
@@ -17,10 +18,13 @@ def open_sample(name: str) -> OpenFile:
     key = match_key(name).replace("_", "-")
     if key not in SAMPLES:
         raise ValueError(f"There is no such sample. The samples are {', '.join(SAMPLES)}.")
-    frame = _balance_scale() if key == "balance-scale" else _bundled(key)
+    own = {"balance-scale": _balance_scale, "credit": _credit}
+    frame = own[key]() if key in own else _bundled(key)
     batch = pa.RecordBatch.from_pandas(frame, preserve_index=False)
     block = TypedBlock(np.arange(len(frame)) + 1, batch)
-    return OpenFile("sample", batch.schema.names, iter([block]), batch.schema.names, label=LABEL)
+    return OpenFile(
+        "sample", batch.schema.names, iter([block]), batch.schema.names, label=frame.columns[-1]
+    )
 
 
 def _balance_scale() -> pd.DataFrame:
@@ -29,6 +33,12 @@ def _balance_scale() -> pd.DataFrame:
     names = ["left_weight", "left_distance", "right_weight", "right_distance"]
     tilt = np.sign(loads[:, 0] * loads[:, 1] - loads[:, 2] * loads[:, 3])
     return pd.DataFrame(loads, columns=names).assign(**{LABEL: np.array(list("RBL"))[tilt + 1]})
+
+
+def _credit() -> pd.DataFrame:
+    """Loans, and whether each was repaid. Its credit and licence are beside it."""
+    with (files(__package__) / "data" / "credit.csv.gz").open("rb") as stream:
+        return pd.read_csv(stream, compression="gzip")
 
 
 def _bundled(name: str) -> pd.DataFrame:

@@ -33,7 +33,9 @@ def covariance(problem: Problem, flat: FlatForm, moving: IntArray, loss: float) 
     scales = 1 / np.sqrt(curvature.diagonal() + prior + 1e-300)
     scaled = (curvature + np.diag(prior)) * scales * scales[:, None]
     problem.work.done += 100 + 1e-4 * len(moving) ** 2 * len(problem.targets)
-    return np.linalg.inv(scaled + 1e-11 * np.eye(len(moving))) * scales * scales[:, None]
+    # After an overflow this need not be a matrix of correlations, nor have an inverse.
+    sizes, directions = np.linalg.eigh(np.nan_to_num(scaled).clip(-1, 1))
+    return directions / (np.abs(sizes) + 1e-11) @ directions.T * scales * scales[:, None]
 
 
 def snap_powers(problem: Problem, flat: FlatForm, loss: float, thrift: float, step: float) -> float:
