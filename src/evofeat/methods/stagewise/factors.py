@@ -11,8 +11,6 @@ from evofeat.methods.stagewise import tuning
 from evofeat.methods.stagewise.grid import digits_price
 from evofeat.methods.stagewise.variables import Levels, Quantity
 
-_OPPOSITES = {"over": "under", "under": "over", "rising": "falling", "falling": "rising"}
-
 
 class Shape(NamedTuple):
     """A quantity held between ``low`` and ``high``, or a step at ``low``, which is ``high`` too.
@@ -61,13 +59,20 @@ class Shape(NamedTuple):
         return self._replace(kind="over" if is_rare else "under")
 
     def as_parents(self) -> list["Shape"]:
-        """The forms in which it may multiply another factor."""
+        """The forms in which it may multiply another factor.
+
+        A ramp from the edge of the data is next to never 0, so a product with it would hide the
+        other factor's own effect.
+        """
         if self.variable.is_whole:
             return []
-        if self.kind in _OPPOSITES:
-            return [self, self._replace(kind=_OPPOSITES[self.kind])]
-        held = Shape.line(self.variable) if self.kind == "log" else self
-        return [held._replace(kind="rising"), held._replace(kind="falling")]
+        if self.is_condition:
+            return [self, self._replace(kind="under" if self.kind == "over" else "over")]
+        if self.kind == "log" or self.is_line:
+            return [Shape.line(self.variable)]
+        low, high = self.variable.ends
+        has_zero = {"rising": self.low > low or self.low == 0, "falling": self.high < high}
+        return [self._replace(kind=kind) for kind in has_zero if has_zero[kind]]
 
     def values(self) -> FloatArray:
         raw = self.variable.raw

@@ -26,6 +26,9 @@ class Shapes(NamedTuple):
     heights: FloatArray
     prices: FloatArray
 
+    def where(self, is_kept: np.ndarray) -> "Shapes":
+        return Shapes(*(field[is_kept] for field in self))
+
 
 class Menu:
     """Some shapes, in families: steps, the rest, and those with no cut to pay for."""
@@ -106,6 +109,8 @@ class Grid:
         """The shapes that are 0 on one side, and the quantity as it is."""
         rising, falling = self._ramps(RISING), self._ramps(FALLING)
         last, offset = len(self.cuts) - 1, self.cuts[0] / (self.cuts[-1] - self.cuts[0])
+        rising = rising.where((rising.firsts > 0) | (offset == 0))
+        falling = falling.where(falling.lasts < last)
         line = Shapes(*(np.array([field]) for field in (RAMP, 0, last, 0, last, offset, 1.0, 0.0)))
         under = self._steps(UNDER)
         return Menu(

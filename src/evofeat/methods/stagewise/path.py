@@ -19,6 +19,7 @@ from evofeat.methods.stagewise.stage import Stage
 
 # In standard errors. Rounding so far costs a fiftieth of what one needless weight would.
 _ROUNDING = 0.15
+_NOTHING = 1e-6
 
 
 class Finish(NamedTuple):
@@ -132,7 +133,9 @@ class Path:
         ):
             if row > self._n_kept:
                 factor = stretch / self._stage.terms[row - 1].unit
-                weight = within(float(coefficients[score, row]) * factor, slack * factor)
+                value = float(coefficients[score, row])
+                is_rounding = abs(value) < _NOTHING * error
+                weight = 0.0 if is_rounding else within(value * factor, slack * factor)
                 intercepts[score] -= weight * self._rows.centres[row - 1]
                 term = order.index(row) - 1 - self._n_kept
                 weights.append(
