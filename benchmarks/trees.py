@@ -3,7 +3,7 @@
     python -m benchmarks.trees DATA_FOLDER RESULTS_FOLDER [--openfe PYTHON] [--tables NAME ...]
 
 Each fold's result is saved as it is ready, so a run resumes; empty the results folder to start
-again. OpenFE needs an environment of its own, with pandas 2 and scikit-learn 1.5.
+again. OpenFE needs an environment of its own, with matplotlib, pandas 2 and scikit-learn 1.5.
 """
 
 import argparse

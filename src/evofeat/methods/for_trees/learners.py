@@ -9,7 +9,7 @@ from evofeat.methods.losses import FloatArray, Outcome
 
 TREE_DEPTH = 4
 # Few, large steps on coarse bins rank sets of columns as a slower booster does.
-_BOOSTING = {"learning_rate": 0.2, "max_iter": 50, "max_leaf_nodes": 12, "max_bins": 63}
+_BOOSTING = {"learning_rate": 0.25, "max_iter": 60, "max_leaf_nodes": 12, "max_bins": 127}
 _LARGEST = 1e30
 
 Learner = Callable[[FloatArray, Outcome, FloatArray, Outcome], FloatArray]
@@ -17,16 +17,25 @@ Learner = Callable[[FloatArray, Outcome, FloatArray, Outcome], FloatArray]
 
 
 def boosting_losses(X: FloatArray, seen: Outcome, new_X: FloatArray, new: Outcome) -> FloatArray:
-    """At the best number of rounds."""
-    settings = {**_BOOSTING, "early_stopping": False, "l2_regularization": 1.0, "random_state": 0}
-    weights = seen.weights if np.ptp(seen.weights) else None
+    """Stopped early on a fifth of the rows that the search saw, as a user's booster is.
+
+    Those rows flatter a column that was fitted to them, so the booster may go on for too long.
+    """
+    stops = np.arange(len(seen.y)) % 5 == 4
+    if not seen.is_numeric:
+        stops[np.unique(seen.y, return_index=True)[1]] = False
+    train, watched, both = seen.take(~stops), seen.take(stops), np.vstack([X[stops], new_X])
+    settings = {**_BOOSTING, "early_stopping": False, "random_state": 0}
+    weights = train.weights if np.ptp(train.weights) else None
     if seen.is_numeric:
         regressor = ensemble.HistGradientBoostingRegressor(**settings)
-        stages = regressor.fit(X, seen.y, weights).staged_predict(new_X)
+        stages = regressor.fit(X[~stops], train.y, weights).staged_predict(both)
     else:
         classifier = ensemble.HistGradientBoostingClassifier(**settings)
-        stages = classifier.fit(X, seen.y, weights).staged_decision_function(new_X)
-    return min((new.errors(np.atleast_2d(scores.T)).losses for scores in stages), key=np.sum)
+        stages = classifier.fit(X[~stops], train.y, weights).staged_decision_function(both)
+    parts = (np.hsplit(np.atleast_2d(scores.T), [len(watched.y)]) for scores in stages)
+    _, scores = min(parts, key=lambda part: watched.errors(part[0]).losses.sum())
+    return new.errors(scores).losses
 
 
 def tree_losses(X: FloatArray, seen: Outcome, new_X: FloatArray, new: Outcome) -> FloatArray:

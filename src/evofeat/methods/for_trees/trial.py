@@ -17,14 +17,15 @@ from evofeat.methods.stagewise.options import Options
 from evofeat.methods.stagewise.sampling import fair_sample
 from evofeat.methods.stagewise.shortlist import shortlist
 
-BUNDLES = ((), *zip(KINDS), ("quantities", "directions"), KINDS)
+# Those with a model's score come last: it helps a booster of few rounds more than a patient one.
+BUNDLES = ((), ("quantities", "directions"), ("quantities",), ("directions",), KINDS, ("scores",))
 _N_FOLDS = 3
 _MAX_ROWS = 9_000
 _MIN_ROWS = 60
 # With this many held-out rows, another fold seldom changes the choice.
 _ENOUGH_ROWS = 1_200
 # The standard errors by which new columns must lower the loss.
-_MARGIN = 1.0
+_MARGIN = 1.75
 
 
 def columns_for(learner: str, problem: Problem, options: Options) -> tuple[list[Formula], float]:
@@ -56,11 +57,19 @@ def columns_for(learner: str, problem: Problem, options: Options) -> tuple[list[
 
 
 def _best_bundle(losses: FloatArray) -> tuple[Sequence[str], float]:
-    """``losses`` is bundles by rows. The first bundle is empty, and wins if no other is sure to."""
+    """The first bundle that is sure to help, and within a standard error of the best.
+
+    ``losses`` is bundles by rows. The first bundle is empty, and wins if no other is sure to help.
+    """
     falls = losses[0] - losses
-    sure = falls.mean(axis=1) - _MARGIN * falls.std(axis=1) / np.sqrt(falls.shape[1])
-    best = int(sure.argmax())
+    sure = falls.mean(axis=1) - _MARGIN * _standard_errors(falls)
+    lags = losses - losses[sure.argmax()]
+    best = int(np.argmax((sure > 0) & (lags.mean(axis=1) <= _standard_errors(lags))))
     return BUNDLES[best], float(falls[best].mean() / max(losses[0].mean(), 1e-300))
+
+
+def _standard_errors(differences: FloatArray) -> FloatArray:
+    return differences.std(axis=1) / np.sqrt(differences.shape[1])
 
 
 def _folds(outcome: Outcome, rng: np.random.Generator) -> Iterator[tuple[IntArray, IntArray]]:
