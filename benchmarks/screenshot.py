@@ -13,10 +13,10 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-COMMAND = ["construct", "sample:balance-scale", "--report", "report.html"]
+COMMAND = ["construct", "sample:credit", "--report", "report.html"]
 PICTURE = Path(__file__).parent.parent / "docs" / "images" / "report.png"
 WIDTH = 1000
-N_CARDS = 2
+N_CARDS = 3
 
 
 def photograph(report: Path, chromium: str) -> Image.Image:

@@ -35,6 +35,8 @@ def test_every_public_name_has_a_section():
 @pytest.mark.parametrize("name", CALLABLES)
 def test_the_signature_is_current(name):
     written = re.search(r"```text\n(.*?)```", SECTIONS[name], re.DOTALL)[1]
+    steering = re.search(r"```text\n(.*?)```", SECTIONS["The recommended estimators"], re.DOTALL)[1]
+    written = written.replace("STEERING", steering.strip())
     assert " ".join(written.split()) == signature(name)
 
 
