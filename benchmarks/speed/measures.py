@@ -10,6 +10,8 @@ from evofeat.engine import Control, Matrix, Settings, Task
 from evofeat.engine import measures as kinds
 
 SEEDS = range(7)
+SCIENTIFIC = "r², with `sqrt`, `exp`, `ln`, `sin`, `cos` and `tanh` too"
+OPERATORS = ("add", "sub", "mul", "div", "sqrt", "exp", "ln", "sin", "cos", "tanh")
 
 
 def run(folder):
@@ -33,11 +35,13 @@ def _ratios(problem):
         "interval count (methods 2 and 3)": (kinds.IntervalCount(y, 1), None),
         "relevance with the table of subsets (method 4)": (kinds.ClassSeparation(y), 0.3),
         "accuracy (method 6)": (kinds.SignAccuracy(y, 1), None),
+        SCIENTIFIC: (kinds.Correlation(y), None),
     }
     costs = {name: [] for name in searches}
     for seed in SEEDS:
         for name, (measure, threshold) in searches.items():
-            task = Task(measure, Settings(), seed, subset_threshold=threshold)
+            settings = Settings(functions=OPERATORS) if name == SCIENTIFIC else Settings()
+            task = Task(measure, settings, seed, subset_threshold=threshold)
             started = time.process_time()
             [result] = Control().run(matrix, [task])
             costs[name].append((time.process_time() - started) / result.evaluations)

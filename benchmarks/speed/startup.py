@@ -10,14 +10,14 @@ import numpy as np
 
 from benchmarks.speed.printing import print_table
 
-MAIN_EXAMPLE = "construct sample:balance-scale"
+MAIN_EXAMPLE = "construct sample:credit --folds 0"
 SELECTION = "select sample:breast-cancer"
 # In this order, on a cache that starts empty.
 COMMANDS = [
     ("--help", "", 9),
     (MAIN_EXAMPLE, ", first use", 1),
     (MAIN_EXAMPLE, "", 3),
-    ("construct sample:breast-cancer", "", 3),
+    ("construct sample:credit", "", 1),
     (SELECTION, ", first use", 1),
     (SELECTION, "", 1),
 ]
@@ -43,7 +43,7 @@ def run(folder):
                 ["-m", "evofeat", *words.split()], repeats
             )
     print_table(
-        "Wall time, cross-validation included",
+        "Wall time",
         ["command", "s", "ratio"],
         [[name, f"{value:.2f}", f"{value / peer:.2f}"] for name, value in timings.items()],
     )

@@ -9,6 +9,8 @@ WEIGHT_PRICE = 0.4
 """About what a needless weight gains. Shrinkage takes back most of what it would lose."""
 TERM_PRICE = 1.2
 """For the reader's attention, so that classes share terms."""
+MOST_TERM_PRICES = {"numbers": 1.2, "classes": 2.0}
+"""It grows with the rows, up to this. A model of numbers is held short by its cap instead."""
 COLUMN_PRICE = 0.2
 """Times the log of the number of columns: the best of many idle ones gains in proportion."""
 LONG_TABLE = 1_500

@@ -27,10 +27,11 @@ class Vocabulary:
         self.n_columns = int(table.in_use.sum())
         self.choice = choice_of(self.n_columns)
         n_counted = len(rows) * (tuning.ROWS_TO_A_NUMBER if outcome.is_numeric else 1)
-        length = min(1, (n_counted / tuning.LONG_TABLE) ** 2)
-        self.term_price = tuning.TERM_PRICE * length
-        self.column_price = tuning.COLUMN_PRICE * length * self.choice
-        self.cut_price = tuning.CUT_PRICES["numbers" if outcome.is_numeric else "classes"]
+        length = (n_counted / tuning.LONG_TABLE) ** 2
+        task = "numbers" if outcome.is_numeric else "classes"
+        self.term_price = min(tuning.TERM_PRICE * length, tuning.MOST_TERM_PRICES[task])
+        self.column_price = tuning.COLUMN_PRICE * min(length, 1) * self.choice
+        self.cut_price = tuning.CUT_PRICES[task]
         self.min_support = options.min_support or default_support(outcome)
         self.columns = [table.schema.columns[n] for n in shortlist(table, rows, outcome)]
         self.variables = [variable for each in self.columns for variable in self._variables(each)]
