@@ -24,6 +24,7 @@ def test_a_step_gives_its_result_or_its_error():
 
 def test_ctrl_c_asks_the_step_to_stop_and_takes_its_result(monkeypatch):
     monkeypatch.setattr("evofeat.cli.supervisor.GRACE_SECONDS", 60)
+    before = signal.getsignal(signal.SIGINT)
 
     def search():
         signal.raise_signal(signal.SIGINT)
@@ -32,7 +33,7 @@ def test_ctrl_c_asks_the_step_to_stop_and_takes_its_result(monkeypatch):
     with supervisor() as steps:
         assert steps.step("", search)
         assert steps.why_stopped(was_hurried=False) == "interrupt"
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is before
 
 
 def test_a_step_that_ignores_the_time_limit_is_abandoned_and_holds_up_no_other():
