@@ -35,7 +35,8 @@ class AllRows:
             row[:] = (values - self.means[-1]) / candidate.unit
         self.centres = self.means
         """What the design measures each term from."""
-        rows, self.sample = fair_sample(self._outcome, tuning.PATH_ROWS, problem.rng)
+        size = tuning.LATE_PATH_ROWS if self._control.expired else tuning.PATH_ROWS
+        rows, self.sample = fair_sample(self._outcome, size, problem.rng)
         self.sampled = self._design[:, rows].astype(float)
 
     def _as_evidence(self, outcome: Outcome) -> Outcome:

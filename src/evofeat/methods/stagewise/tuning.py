@@ -98,6 +98,8 @@ KEPT_PER_RUN = 3
 # Bounds on time and memory.
 SEARCH_ROWS = 20_000
 PATH_ROWS = 100_000
+LATE_PATH_ROWS = 5_000
+"""Once time is up, since each shorter model costs a Hessian."""
 MAX_COLUMNS = 500
 MAX_CELLS = 3_000_000
 MAX_KEPT_WEIGHTS = 300
