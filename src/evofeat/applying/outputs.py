@@ -1,6 +1,5 @@
 """The columns that ``apply`` adds to each row, and their names."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
@@ -9,6 +8,7 @@ from evofeat.methods.explaining import reasons
 from evofeat.methods.model import Applied, Model
 from evofeat.reading.blocks import OpenFile
 from evofeat.reading.names import shown
+from evofeat.table.names import made_unique
 
 
 def output_names(model: Model, n_reasons: int) -> Iterator[str]:
@@ -38,12 +38,7 @@ def output_columns(model: Model, applied: Applied, n_reasons: int) -> Iterator[p
 
 def free_names(wanted: Sequence[str], file: OpenFile) -> list[str]:
     """Add underscores to the names that the file already has, as after an earlier apply."""
-    taken = set(file.names)
-    names = []
-    for name in wanted:
-        candidates = (name + "_" * count for count in itertools.count())
-        names.append(next(candidate for candidate in candidates if candidate not in taken))
-        taken.add(names[-1])
+    names = made_unique([*file.names, *wanted])[len(file.names) :]
     if clashes := [(old, new) for old, new in zip(wanted, names, strict=True) if old != new]:
         old, new = map(shown, clashes[0])
         others = " The same goes for the other names that it has." * (len(clashes) > 1)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import evofeat
 from evofeat.atomic import atomic_write, check_writable
 from evofeat.cli import values
-from evofeat.cli.flags import flag
+from evofeat.cli.flags import SWITCH, flag
 
 if TYPE_CHECKING:
     from evofeat.cli.terminal import Terminal
@@ -46,9 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=values.whole(0),
         help="have the SQL add each row's score, and the N effects that most explain it",
     )
-    switch: dict[str, Any] = {"action": "store_const", "const": True}
-    add("--check", **switch, help="write SQL that lists the cells which the model cannot read")
-    add("--all-guards", **switch, help="have the SQL allow for sizes beyond 1e50 or below 1e-50")
+    add("--check", **SWITCH, help="write SQL that lists the cells which the model cannot read")
+    add("--all-guards", **SWITCH, help="have the SQL allow for sizes beyond 1e50 or below 1e-50")
     add("-o", "--output", metavar="FILE", help="write to this file instead of standard output")
 
 

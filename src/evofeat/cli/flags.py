@@ -6,7 +6,7 @@ from typing import Any
 from evofeat.cli import values
 
 _COUNT = {"metavar": "N", "type": values.whole(1)}
-_SWITCH = {"action": "store_const", "const": True}
+SWITCH: dict[str, Any] = {"action": "store_const", "const": True}
 _FORMULAS = {"metavar": "FORMULA|FILE", "action": "append"}
 
 
@@ -64,7 +64,7 @@ _SELECTION: dict[str, dict[str, Any]] = {
         "shown not to help",
     },
     "drop_redundant": {
-        **_SWITCH,
+        **SWITCH,
         "help": "keep only one of the columns that stand in for each other",
     },
     "threshold": {
@@ -75,7 +75,7 @@ _SELECTION: dict[str, dict[str, Any]] = {
 }
 _WEIGHTS: dict[str, dict[str, Any]] = {
     "class_weight": {"choices": ["balanced"], "help": "give every class the same total weight"},
-    "weights_are_counts": {**_SWITCH, "help": "a --weight of 3 stands for three rows"},
+    "weights_are_counts": {**SWITCH, "help": "a --weight of 3 stands for three rows"},
 }
 _BUDGET: dict[str, dict[str, Any]] = {
     "functions": {

@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, softmax
 
-from evofeat.formula import Formula
+from evofeat.formula import Formula, leaves
 from evofeat.formula.arithmetic import multiply
 from evofeat.methods.effects import Effect, effects_of
 from evofeat.methods.losses import FloatArray, IntArray, LogLoss, Loss
 from evofeat.methods.thresholds import unwrapped
-from evofeat.table import Schema, Table
+from evofeat.table import Column, Schema, Table
 from evofeat.table.names import leaf_label, made_unique
 
 MAX_CLASSES = 1_000
@@ -213,6 +213,13 @@ class Model:
             return self.output_names
         used = {name for term in self.terms for name in term.formula.columns}
         return sorted(used, key=self.schema.positions.__getitem__)
+
+    @property
+    def filled_columns(self) -> list[Column]:
+        """Those that the terms read as numbers, and whose gaps are therefore filled."""
+        used = (leaf for term in self.terms for leaf in leaves(term.formula))
+        names = {leaf.column for leaf in used if leaf.kind == "number"}
+        return [column for column in self.schema.columns if column.name in names]
 
     def term_values(self, table: Table) -> FloatArray:
         return self._clip(self._unclipped(table))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from evofeat.formula import date_constant, leaves, mathml_terms, spell_name, spell_number
+from evofeat.formula import date_constant, mathml_terms, spell_name, spell_number
 from evofeat.formula.spelling import visible
 from evofeat.methods.model import Head, Model
 from evofeat.methods.scorecard import decision, scorecard
@@ -90,9 +90,7 @@ def _ranges(model: Model) -> list[str]:
 
 
 def _inputs(model: Model) -> list[str]:
-    used = (leaf for term in model.terms for leaf in leaves(term.formula))
-    as_numbers = {leaf.column for leaf in used if leaf.kind == "number"}
-    columns = [column for column in model.schema.columns if column.name in as_numbers]
+    columns = model.filled_columns
     fills = [f"{spell_name(column.name)} = {_fill(column, model)}" for column in columns]
     dates = [spell_name(column.name) for column in columns if column.kind == "date"]
     return [

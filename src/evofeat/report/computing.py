@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-from evofeat.formula import fold, leaves
+from evofeat.formula import fold
 from evofeat.methods.model import Model
 from evofeat.table import Column
 
 
 class Ingredients(NamedTuple):
     numeric_columns: list[Column]
-    """Those that the formulas read as numbers, and whose gaps are therefore filled."""
     parts: set[str]
     """The operators and kinds of leaf in use, some of which need explaining."""
 
@@ -23,6 +22,4 @@ def ingredients(model: Model) -> Ingredients:
             lambda _: None,
             lambda operator, _: parts.add(operator),
         )
-    used = (leaf for term in model.terms for leaf in leaves(term.formula))
-    names = {leaf.column for leaf in used if leaf.kind == "number"}
-    return Ingredients([each for each in model.schema.columns if each.name in names], parts)
+    return Ingredients(model.filled_columns, parts)

@@ -16,9 +16,9 @@ from evofeat.report.charts.axis import Axis, axis_for, linear_axis
 from evofeat.report.charts.distribution import outline_of
 from evofeat.report.charts.lines import Lines, Series, lines_on
 from evofeat.report.charts.scatter import N_STYLES
+from evofeat.report.construction import MAX_CHARTED
 from evofeat.report.provenance import Provenance
 
-MAX_CHARTED = 40
 MAX_CASES = 4
 MAX_LISTED_CASES = 12
 N_STRIPS = 80
@@ -62,7 +62,7 @@ class EffectCard:
 
 
 def effect_cards(run: Provenance) -> list[EffectCard]:
-    values = run.model.term_values(run.typical_table) - run.model.term_means
+    values = run.typical_values - run.model.term_means
     cards = [
         EffectCard(effect, [_line(run, term) for term in effect.terms])
         for effect in run.model.effects

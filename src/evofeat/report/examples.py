@@ -36,7 +36,7 @@ class Example(NamedTuple):
 def examples(run: Provenance) -> list[Example]:
     model = run.model
     assert model.head is not None
-    values = model.term_values(run.typical_table)
+    values = run.typical_values
     scores, bases, parts = explained(model, values)
     order = np.argsort(scores, kind="stable")
     titles = {int(order[int(place * len(order))]): title for title, place in PLACES.items()}

@@ -80,6 +80,10 @@ class Provenance:
         return Table(self.X, self.model.schema, by_position=True).take(self.typical_rows)
 
     @cached_property
+    def typical_values(self) -> FloatArray:
+        return self.model.term_values(self.typical_table)
+
+    @cached_property
     def sampled_table(self) -> Table:
         """The rows of ``sample``: the charts cost the same however tall the table is."""
         return Table(self.X, self.model.schema, by_position=True).take(self.sample.rows)
