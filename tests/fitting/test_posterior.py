@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal
 
 from evofeat.engine import Control
 from evofeat.fitting.additive import AdditiveFit
-from evofeat.fitting.appraisal import N_GROUPS, Appraiser
+from evofeat.fitting.appraisal import Appraiser, bayes_factor
 from evofeat.fitting.design import Block, Strands
 from evofeat.fitting.intercepts import RandomIntercepts
 from evofeat.fitting.losses import Outcome, SquaredError
@@ -67,6 +67,19 @@ def test_the_slopes_are_the_derivatives_of_the_evidence(problem):
     assert_allclose(rises - falls, np.array(slopes) / 1e-5, rtol=1e-3, atol=1e-4)
 
 
+@pytest.mark.parametrize("size", [1, 2, 6])
+def test_a_bayes_factor_is_the_mean_over_priors_of_the_density(problem, size):
+    X, y = problem[0][:, :size], np.array([problem[1], problem[1][::-1]])
+    penalties = np.c_[np.arange(size) == 0, np.arange(size) / 3]
+    logs = [
+        sum(evidence(X, own, scale * penalties @ mix) - evidence(X, own, 0) for own in y)
+        for mix in ([1, 0], [0, 1], [1, 1])
+        for scale in np.geomspace(0.01, 10, 12)
+    ]
+    gain, _ = bayes_factor(penalties, np.array([X.T @ X] * 2), (y @ X)[:, None], 0.01)
+    assert gain == pytest.approx(np.log(np.exp(logs).mean()), abs=1e-4)
+
+
 def line(x):
     strands = Strands.of_knots(x, np.array([x.min(), x.max()]))
     basis = (np.array([[x.min()], [x.max()]]) - x.mean()) / x.std()
@@ -83,9 +96,9 @@ def test_a_block_that_repeats_the_model_earns_nothing_beside_it():
     fit, held = fit_of(a + b / 2 + rng.normal(size=500)), line(a)
     fit.add({held: first_variances(held)})
     fit.refit()
-    appraiser = Appraiser(fit, rng.permutation(500) % N_GROUPS)
-    assert appraiser.of(line(a)).gains.max() < 0.5
-    assert appraiser.of(line(b)).gains.min() > 15
+    appraiser = Appraiser(fit)
+    assert appraiser.of(line(a)).gain < 0.5
+    assert appraiser.of(line(b)).gain > 15
 
 
 @pytest.mark.parametrize(("noise", "is_exact"), [(0, True), (1e-3, False)])
@@ -100,18 +113,42 @@ def test_a_fit_knows_when_only_rounding_is_left(noise, is_exact):
 def test_an_appraiser_follows_the_blocks_that_join_and_leave():
     rng = np.random.default_rng(0)
     a, b, c, noise = rng.normal(size=(4, 500))
-    fit, groups = fit_of(a + b + c + noise), rng.permutation(500) % N_GROUPS
+    fit = fit_of(a + b + c + noise)
     first, second, candidate = line(a), line(b), line(c + b - a)
     fit.add({first: first_variances(first)})
     fit.refit()
-    old = Appraiser(fit, groups)
-    before = old.of(candidate).gains[0]
+    old = Appraiser(fit)
+    before = old.of(candidate).gain
     fit.add({second: first_variances(second)})
     fit.remove([first])
     old.follow()
-    after = old.of(candidate, [second]).gains[0]
-    assert after == pytest.approx(Appraiser(fit, groups).of(candidate, [second]).gains[0])
+    after = old.of(candidate, [second]).gain
+    assert after == pytest.approx(Appraiser(fit).of(candidate, [second]).gain)
     assert after != pytest.approx(before, abs=1)
+
+
+@pytest.mark.parametrize("replaces", [False, True])
+def test_the_spread_of_a_gain_is_that_over_bootstrap_resamples(replaces):
+    rng = np.random.default_rng(0)
+    a, b, noise = rng.normal(size=(3, 2000))
+    y = a + b / 2 + noise * (1 + np.abs(b))
+    new, rivals = (a + b / 2, [0]) if replaces else (b, [])
+
+    def squares(rows, *columns):
+        design = np.column_stack([np.ones(2000), *columns])[rows]
+        return np.linalg.lstsq(design, y[rows], rcond=None)[1].item()
+
+    gains = [
+        (squares(rows, a) - squares(rows, new, *[a] * (not replaces))) / 2
+        for rows in rng.integers(2000, size=(400, 2000))
+    ]
+    fit, held = fit_of(y), [line(a)]
+    fit.add({held[0]: first_variances(held[0])})
+    fit.refit()
+    appraiser = Appraiser(fit)
+    found = appraiser.of(line(new), [held[n] for n in rivals], refund=1)
+    assert found.replaces == replaces
+    assert appraiser.resampled(found).spread == pytest.approx(np.std(gains) / fit.dispersion, 0.1)
 
 
 def test_a_fit_converges_beside_two_sets_of_intercepts_that_overlap():
@@ -136,7 +173,7 @@ def test_rows_that_share_a_level_are_evidence_only_once():
 
     def best_gain(fit):
         fit.refit()
-        return max(Appraiser(fit).of(block).gains[0] for block in idle)
+        return max(Appraiser(fit).of(block).gain for block in idle)
 
     grouped = fit_of(y)
     grouped.intercepts.append(RandomIntercepts(codes, 150, 1))

@@ -1,5 +1,6 @@
 """The data as the kernels read it: one contiguous, padded column for each leaf."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def padded(n_rows: int) -> int:
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     """An uninitialised array that starts on a cache line, so that no vector straddles two."""
-    n_bytes = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(n_bytes + _CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE
     return raw[start : start + n_bytes].view(dtype).reshape(shape)

@@ -5,7 +5,7 @@ it, after Wood and Fasiolo (2017). Several scores are fitted side by side, as in
 """
 
 from collections.abc import Collection, Mapping
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import iadd
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from evofeat.arrays import FloatArray, IntArray
 from evofeat.engine import Control
 from evofeat.fitting import priors
-from evofeat.fitting.design import Block, Design, Strands
+from evofeat.fitting.design import Block, Design, Remembered, Strands
 from evofeat.fitting.intercepts import Absorption, RandomIntercepts
 from evofeat.fitting.losses import Errors, Outcome
 from evofeat.fitting.losses.profiled import exact_gram
@@ -81,18 +81,34 @@ class AdditiveFit:
         """What some blocks add to the scores."""
         return reduce(iadd, (block.scores(self.weights_of(block)) for block in blocks))
 
+    def sums_with(self, blocks: tuple[Block, ...]) -> tuple[FloatArray, FloatArray]:
+        """The Gram matrix of some other blocks, and their products with the model's.
+
+        No product is summed twice until the rows' weights change, or the blocks are forgotten.
+        """
+        if blocks not in self._offered:
+            own = Design(blocks)
+            self._offered[blocks] = self.products(own, own), Remembered(partial(self.products, own))
+        whole, across = self._offered[blocks]
+        return whole, across(self.design)
+
+    def forget(self, blocks: tuple[Block, ...]) -> None:
+        self._offered.pop(blocks, None)
+
     def add(self, variances: Mapping[Block, FloatArray]) -> None:
-        new = Design(list(variances))
+        blocks, before, n = tuple(variances), self.__dict__.get("posterior"), self.design.width
+        width = n + sum(block.basis.shape[1] for block in blocks)
         if self._gram is not None:
-            old, n = self._gram, self.design.width
-            self._gram = gram = np.empty((len(old), n + new.width, n + new.width))
-            gram[:, :n, :n] = old
-            gram[:, n:, :n] = self.products(new, self.design) * self.dispersion
-            gram[:, :n, n:] = gram[:, n:, :n].swapaxes(1, 2)
-            gram[:, n:, n:] = self.products(new, new) * self.dispersion
+            old, self._gram = self._gram, np.empty((len(self._gram), width, width))
+            whole, across = (each * self.dispersion for each in self.sums_with(blocks))
+            self._gram[:, :n, :n], self._gram[:, n:, n:] = old, whole
+            self._gram[:, n:, :n], self._gram[:, :n, n:] = across, across.swapaxes(1, 2)
+            self.forget(blocks)
         self.variances |= variances
-        self.weights = np.hstack([self.weights, np.zeros((len(self.weights), new.width))])
+        self.weights = np.hstack([self.weights, np.zeros((len(self.weights), width - n))])
         self._redesign()
+        if before and 2 * n > width:
+            self.posterior = Posterior(self.gram, self.pull, self._weight_variances(), before)
 
     def remove(self, blocks: Collection[Block], settled: FloatArray | None = None) -> None:
         """``settled`` takes their place in the scores, and no longer changes."""
@@ -110,7 +126,7 @@ class AdditiveFit:
         else:
             # The quadratic model stays where it was, which is nearer to the next optimum.
             self._has_moved = True
-            self.residuals = working - self.curvature * self._beyond_levels(self._fitted)
+            self.residuals = working - self.curvature * self.beyond_levels(self._fitted)
 
     def release(self, intercepts: RandomIntercepts, settled: FloatArray | None = None) -> None:
         """``remove``, for some intercepts. Their mean stays."""
@@ -125,11 +141,15 @@ class AdditiveFit:
 
     def _redesign(self) -> None:
         self.design = Design(list(self.variances))
-        self._forget("gram", "pull", "posterior", "_prior")
+        self._expire("gram", "pull", "posterior", "_prior")
 
-    def _forget(self, *names: str) -> None:
+    def _expire(self, *names: str) -> None:
         for name in names:
             self.__dict__.pop(name, None)
+
+    def _expire_sums(self) -> None:
+        self._offered: dict[tuple[Block, ...], tuple[FloatArray, Remembered]] = {}
+        self._expire("curvature", "working", "gram", "pull", "pull_on", "posterior")
 
     def refit(self, tolerance: float = _TOLERANCE) -> None:
         """Until neither the weights nor the variances gain, or time is up."""
@@ -159,7 +179,7 @@ class AdditiveFit:
             block: np.where([kind == "line" for kind in block.kinds], priors.MOST_VARIANCE, own)
             for block, own in usual.items()
         }
-        self._forget("posterior")
+        self._expire("posterior")
         if self.posterior.evidence <= posterior.evidence:
             self.variances, self.posterior = usual, posterior
 
@@ -216,7 +236,7 @@ class AdditiveFit:
         prior, variances = self._prior, np.concatenate(list(self.variances.values()))
         updated, gain = prior.updated(variances, *posterior.slopes(self.weights))
         self.variances = {block: updated[place] for block, place in prior.places.items()}
-        self._forget("posterior")
+        self._expire("posterior")
         return gain
 
     def step(self, posterior: Posterior) -> float:
@@ -254,8 +274,10 @@ class AdditiveFit:
 
     @cached_property
     def posterior(self) -> Posterior:
-        variances = [block.penalties.dot(own) for block, own in self.variances.items()]
-        return Posterior(self.gram, self.pull, np.concatenate(variances))
+        return Posterior(self.gram, self.pull, self._weight_variances())
+
+    def _weight_variances(self) -> FloatArray:
+        return np.concatenate([block.penalties.dot(own) for block, own in self.variances.items()])
 
     @cached_property
     def gram(self) -> FloatArray:
@@ -264,12 +286,17 @@ class AdditiveFit:
 
     @cached_property
     def pull(self) -> FloatArray:
-        return self.design.sums(self.working)
+        return self.pull_on(self.design)
+
+    @cached_property
+    def pull_on(self) -> Remembered:
+        working = self.working
+        return Remembered(lambda design: design.sums(working))
 
     @cached_property
     def working(self) -> FloatArray:
         """The working response, times its weights."""
-        return self.residuals + self.curvature * self._beyond_levels(self._fitted)
+        return self.residuals + self.curvature * self.beyond_levels(self._fitted)
 
     @cached_property
     def _prior(self) -> priors.Hyperprior:
@@ -282,7 +309,7 @@ class AdditiveFit:
             products -= self._absorption.explained(first, second)
         return products / self.dispersion
 
-    def _beyond_levels(self, scores: FloatArray) -> FloatArray:
+    def beyond_levels(self, scores: FloatArray) -> FloatArray:
         if not self._absorption:
             return scores
         return scores - self._absorption.taken_up(scores)[:, self._absorption.intercepts.codes]
@@ -299,7 +326,7 @@ class AdditiveFit:
             self._curvature = fresh
             self._absorption = Absorption(strongest, fresh, self.dispersion) if strongest else None
             self._gram = self.products(self.design, self.design) * self.dispersion
-            self._forget("curvature", "gram", "pull", "posterior", "working")
+            self._expire_sums()
 
     def _scores(self, fitted: FloatArray) -> FloatArray:
         total = sum((each.scores for each in self.intercepts), fitted + self._settled)
@@ -329,4 +356,4 @@ class AdditiveFit:
             least = loss.least_curvature * curvature.mean(axis=1, keepdims=True)
             np.maximum(curvature, least * outcome.weights, out=curvature)
         self.residuals = errors.gradient * (-outcome.unit / self.dispersion)
-        self._forget("curvature", "gram", "pull", "posterior", "working")
+        self._expire_sums()

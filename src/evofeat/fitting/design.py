@@ -9,85 +9,106 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from operator import iadd
+from typing import NamedTuple
 
 import numpy as np
 
 from evofeat.arrays import FloatArray, IntArray
+from evofeat.engine.strands import CELL, STRAND
 from evofeat.fitting.compiled import kernels
 from evofeat.fitting.threads import shared
 
 _WORK_OF_A_PART, _MOST_PARTS = 1_000_000, 8
 
 
-@dataclass(frozen=True, eq=False)
-class Strands:
-    """A sparse matrix. A strand's two ``values`` in a row are in column ``index`` and the next."""
+class _Strand(NamedTuple):
+    """A ``STRAND``. Its cells are kept alive by ``Strands.cells``."""
 
-    index: np.ndarray
-    """Strands by rows."""
-    values: np.ndarray
-    width: int
+    address: int
+    start: int
+    step: int
+    has_upper: bool
+
+
+class Strands:
+    """A sparse matrix. In each row, a strand has two values, in neighbouring columns."""
+
+    def __init__(self, cells: list[np.ndarray], strands: list[_Strand], width: int) -> None:
+        self.cells, self._strands, self.width, self.n_rows = cells, strands, width, len(cells[0])
+        self._table = np.array(strands, STRAND)
+        self._for_kernels = self._table.ctypes.data, len(strands)
+
+    @classmethod
+    def _of(cls, cells: list[np.ndarray], width: int, has_upper: bool, step: int = 1) -> "Strands":
+        return cls(cells, [_Strand(own.ctypes.data, 0, step, has_upper) for own in cells], width)
 
     @classmethod
     def of_levels(cls, codes: IntArray, n_levels: int) -> "Strands":
-        values = np.zeros((1, len(codes), 2), np.float32)
-        values[..., 0] = 1
-        return cls(codes.astype(np.int32)[None], values, n_levels)
+        cells = np.zeros(len(codes), CELL)
+        cells["column"], cells["lower"] = codes, 1
+        return cls._of([cells], n_levels, False)
 
     @classmethod
     def of_knots(cls, x: FloatArray, knots: FloatArray) -> "Strands":
         """The linear B-splines: straight between the knots, and flat beyond them."""
-        index, values = np.empty((1, len(x)), np.int32), np.empty((1, len(x), 2), np.float32)
+        made = cls._of([np.empty(len(x), CELL)], len(knots), True)
         x, knots = (np.ascontiguousarray(each, np.float64) for each in (x, knots))
-        kernels().place(x, knots, index, values)
-        return cls(index, values, len(knots))
+        kernels().place(x, knots, made._strands[0].address)
+        return made
 
     @classmethod
     def beside(cls, parts: Sequence["Strands"]) -> "Strands":
-        starts = np.cumsum([0, *(part.width for part in parts)]).tolist()
-        index = [part.index + start for part, start in zip(parts, starts, strict=False)]
-        values = np.concatenate([part.values for part in parts])
-        return cls(np.concatenate(index), values, starts[-1])
+        """No cell is copied."""
+        strands, width = [], 0
+        for part in parts:
+            strands += [_Strand(own[0], own.start + width, *own[2:]) for own in part._strands]
+            width += part.width
+        return cls([cells for part in parts for cells in part.cells], strands, width)
 
     def times(self, other: "Strands") -> "Strands":
         """Each of these columns times each of the other's. Both must have one strand."""
-        sides = [side for side in (0, 1) if self.values[..., side].any()]
-        index = [(self.index + side) * other.width + other.index for side in sides]
-        values = [self.values[..., side, None] * other.values for side in sides]
-        return Strands(np.concatenate(index), np.concatenate(values), self.width * other.width)
+        [ours], [theirs], made = self.cells, other.cells, []
+        columns = ours["column"] * other.width + theirs["column"]
+        for side, name in enumerate(("lower", "upper")[: 1 + self._strands[0].has_upper]):
+            made.append(cells := np.empty(self.n_rows, CELL))
+            np.add(columns, side * other.width, out=cells["column"])
+            np.multiply(ours[name], theirs["lower"], out=cells["lower"])
+            np.multiply(ours[name], theirs["upper"], out=cells["upper"])
+        return self._of(made, self.width * other.width, other._strands[0].has_upper)
 
     def sums(self, vectors: FloatArray) -> FloatArray:
         """``vectors @ self``."""
-        out = np.zeros((len(vectors), self.width + 1))
-        kernels().add_sums(self.index, self.values, np.ascontiguousarray(vectors), out)
-        return out[:, :-1]
+        return _ONES.products(self, vectors)[:, 0]
 
     def scores(self, weights: FloatArray) -> FloatArray:
         """``weights @ self.T``."""
         padded = np.zeros((len(weights), self.width + 1))
         padded[:, :-1] = weights
-        out = np.zeros((len(weights), self.index.shape[1]))
-        kernels().add_scores(self.index, self.values, padded, out)
+        out = np.zeros((len(weights), self.n_rows))
+        kernels().add_scores(*self._for_kernels, padded, out)
         return out
 
     def products(self, other: "Strands", weights: FloatArray) -> FloatArray:
         """``self.T @ diag(w) @ other``, for each ``w`` of ``weights``."""
-        weights, n_rows = np.ascontiguousarray(weights), weights.shape[1]
+        weights, n_rows = np.ascontiguousarray(weights), other.n_rows
 
         def summed(rows: tuple[int, int]) -> FloatArray:
             out = np.zeros((len(weights), self.width + 1, other.width + 1))
-            both = self.index, self.values, other.index, other.values, other is self
-            for own, total in zip(weights, out, strict=True):
-                kernels().add_products(*both, *rows, own, total)
+            kernels().add_products(*self._for_kernels, *other._for_kernels, *rows, weights, out)
             return out
 
         # The parts do not depend on the threads, so neither does the rounding.
-        work = n_rows * len(self.index) * len(other.index)
-        n_parts = min(_MOST_PARTS, 2 ** int(work // _WORK_OF_A_PART).bit_length())
-        ends = pairwise(n_rows * part // n_parts for part in range(n_parts + 1))
-        out = reduce(iadd, shared(summed, ends)) if n_parts > 1 else summed((0, n_rows))
+        if (work := n_rows * len(self.cells) * len(other.cells)) < _WORK_OF_A_PART:
+            out = summed((0, n_rows))
+        else:
+            n_parts = min(_MOST_PARTS, 2 ** (work // _WORK_OF_A_PART).bit_length())
+            ends = pairwise(n_rows * part // n_parts for part in range(n_parts + 1))
+            out = reduce(iadd, shared(summed, ends))
         out = out[:, :-1, :-1]
         return out + out.swapaxes(1, 2) if other is self else out
+
+
+_ONES = Strands._of([np.array([(1, 0, 0)], CELL)], 1, False, step=0)
 
 
 @dataclass(frozen=True, eq=False)

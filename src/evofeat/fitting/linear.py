@@ -4,6 +4,7 @@ Terms are the rows of a design whose first row is all ones. Coefficients are sco
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -52,6 +53,7 @@ def fit_linear(
     *,
     free: np.ndarray | None = None,
     signs: np.ndarray | None = None,
+    tolerance: float = _TOLERANCE,
 ) -> Fit:
     """Minimise the loss plus ``ridges * coefficients² / 2``, or improve it until time is up.
 
@@ -61,7 +63,9 @@ def fit_linear(
     free = np.ones(start.shape, bool) if free is None else free
     objective = _Objective(design, outcome, np.broadcast_to(ridges, start.shape)[free], free)
     bounds = bounds_of(np.broadcast_to(0 if signs is None else signs, start.shape)[free])
-    solve = _quasi_newton if free.sum() > _MAX_NEWTON_WEIGHTS else newton
+    solve = (
+        _quasi_newton if free.sum() > _MAX_NEWTON_WEIGHTS else partial(newton, tolerance=tolerance)
+    )
     return solve(objective, start[free].clip(*bounds), bounds, control)
 
 
@@ -164,21 +168,21 @@ def newton_step(
     curvature: FloatArray, gradient: FloatArray, values: FloatArray, bounds: Bounds
 ) -> FloatArray:
     root = upper_root(curvature)
-    step = -lapack.dpotrs(root, gradient)[0]
+    step = -lapack.dpotrs(root.T, gradient, lower=True)[0]
     low, high = bounds[0] - values, bounds[1] - values
     if ((low <= step) & (step <= high)).all():
         return step
     return lsq_linear(root, root @ step, (low, high), method="bvls").x
 
 
-def upper_root(curvature: FloatArray) -> FloatArray:
+def upper_root(curvature: FloatArray, in_place: bool = False) -> FloatArray:
     """Cholesky's factor, with enough added to the diagonal to outweigh rounding errors."""
-    padded = np.array(curvature, np.float64, order="C")
+    padded = curvature if in_place else np.array(curvature, np.float64, order="C")
     padded.ravel()[:: len(padded) + 1] += 1e-11 * curvature.diagonal().max() + 1e-300
-    root, failure = lapack.dpotrf(padded.T, overwrite_a=True)
-    if failure:
+    # LAPACK sees the transpose, and so copies nothing.
+    if lapack.dpotrf(padded.T, lower=True, overwrite_a=True)[1]:
         raise np.linalg.LinAlgError("The curvature is not positive definite.")
-    return root
+    return padded
 
 
 def _quasi_newton(

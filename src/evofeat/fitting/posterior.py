@@ -21,10 +21,17 @@ _UNMOVED = 30.0
 class Posterior:
     """``gram`` and ``pull`` are ``X'WX`` and ``X'Wz``, with the noise's precision as ``W``.
 
-    Only the ``active`` weights are solved for, each in units of its prior deviation.
+    Only the ``active`` weights are solved for, each in units of its prior deviation. ``first`` may
+    be the posterior of the first weights alone, whose factorisation is then carried on.
     """
 
-    def __init__(self, gram: FloatArray, pull: FloatArray, variances: FloatArray) -> None:
+    def __init__(
+        self,
+        gram: FloatArray,
+        pull: FloatArray,
+        variances: FloatArray,
+        first: "Posterior | None" = None,
+    ) -> None:
         self._gram, self._pull, self.variances = gram, pull, variances
         self._diagonal = gram.diagonal(axis1=1, axis2=2)
         is_active = variances * self._diagonal.max(axis=0) * _UNMOVED > 1
@@ -32,12 +39,14 @@ class Posterior:
         is_active[0] = True
         self._is_active, [self.active] = is_active, is_active.nonzero()
         self.deviations = deviations = np.sqrt(variances[self.active])
-        self._rows = gram.take(self.active, axis=1)
-        precisions = self._rows.take(self.active, axis=2)
+        n_known = len(first.active) if first else 0
+        precisions = gram.take(self.active[n_known:], axis=1).take(self.active, axis=2)
         precisions *= deviations
-        precisions *= deviations[:, None]
-        precisions.reshape(len(gram), -1)[:, :: len(deviations) + 1] += 1
-        self.roots = inverse_roots(precisions)
+        precisions *= deviations[n_known:, None]
+        precisions.reshape(len(gram), -1)[:, n_known :: len(deviations) + 1] += 1
+        self.roots: FloatArray = (
+            _bordered(first.roots, precisions) if first else inverse_roots(precisions)
+        )
         self.standardised = (self.whitened(pull[:, None]) @ self.roots.swapaxes(1, 2))[:, 0]
         self.weights = np.zeros_like(pull)
         self.weights[:, self.active] = self.standardised * deviations
@@ -45,6 +54,12 @@ class Posterior:
     def whitened(self, products: FloatArray) -> FloatArray:
         """Products with the weights, on the last axis, as those with an orthonormal basis."""
         return (products.take(self.active, axis=-1) * self.deviations) @ self.roots
+
+    def unwhitened(self, coordinates: FloatArray) -> FloatArray:
+        """The weights that some coordinates in that basis stand for."""
+        weights = np.zeros_like(self._pull)
+        weights[:, self.active] = (coordinates @ self.roots.swapaxes(1, 2))[:, 0] * self.deviations
+        return weights
 
     @cached_property
     def covariance(self) -> FloatArray:
@@ -79,11 +94,11 @@ class Posterior:
         """Twice the evidence's derivative by each variance, as the first less the second."""
         is_idle = ~self._is_active
         rises, falls = np.zeros((2, len(is_idle)))
-        rows = self._rows.compress(is_idle, axis=2) * self.deviations[:, None]
-        explained = self.roots.swapaxes(1, 2) @ rows
-        left = self._pull[:, is_idle] - (self.standardised[:, None] @ rows)[:, 0]
+        rows = self._gram.compress(is_idle, axis=1)
+        explained = self.whitened(rows)
+        left = self._pull[:, is_idle] - (rows @ self.weights[..., None])[..., 0]
         rises[is_idle] = (left**2).sum(axis=0)
-        falls[is_idle] = (self._diagonal[:, is_idle] - (explained**2).sum(axis=1)).sum(axis=0)
+        falls[is_idle] = (self._diagonal[:, is_idle] - (explained**2).sum(axis=2)).sum(axis=0)
         rises[self.active] = (weights[:, self.active] ** 2).sum(axis=0) / self.deviations**4
         falls[self.active] = (1 - self._spreads).sum(axis=0) / self.deviations**2
         return rises, falls.clip(0)
@@ -141,9 +156,23 @@ class Elimination:
 
 def inverse_roots(matrices: FloatArray) -> FloatArray:
     """In their place: for each, the triangle that times its own transpose is its inverse."""
+    matrices = np.ascontiguousarray(matrices, np.float64)
     for each in matrices:
-        each[:] = lapack.dtrtri(upper_root(each), overwrite_c=True)[0]
+        lapack.dtrtri(upper_root(each, in_place=True).T, lower=True, overwrite_c=True)
     return matrices
+
+
+def _bordered(roots: FloatArray, rows: FloatArray) -> FloatArray:
+    """``inverse_roots`` of matrices that have grown by some rows, and the same columns."""
+    n_old, n_all = roots.shape[1], rows.shape[2]
+    if n_old == n_all:
+        return roots
+    across = rows[..., :n_old] @ roots
+    own = inverse_roots(rows[..., n_old:] - across @ across.swapaxes(1, 2))
+    grown = np.zeros((len(roots), n_all, n_all))
+    grown[:, :n_old, :n_old], grown[:, n_old:, n_old:] = roots, own
+    grown[:, :n_old, n_old:] = roots @ (across.swapaxes(1, 2) @ -own)
+    return grown
 
 
 def log_determinant(triangles: FloatArray) -> float:

@@ -18,6 +18,12 @@ LEAST_VARIANCE, MOST_VARIANCE = 1e-10, 100.0
 _LARGEST_STEP, _OVER_RELAXATION = 10.0, 0.5
 _DEGREES = {"line": 4.0, "table": 2.0, "smooth": 1.0, "rough": 1.0}
 """What the prior of each kind is worth, in weights."""
+_TOLLS = {"product": 2.0, "surface": 2.0, "break": 2.0}
+"""For kinds that were chosen among many, the first degree of freedom counts so many times more.
+
+As under Breiman's garrote, one that only just got in is then small, and matters little to a refit
+that leaves it out.
+"""
 
 
 def first_variances(block: Block) -> FloatArray:
@@ -37,6 +43,7 @@ class Hyperprior:
         names = list(dict.fromkeys(kinds))
         self._kinds = np.array([names.index(kind) for kind in kinds])
         self._degrees = np.array([_DEGREES.get(kind, 0.0) for kind in kinds])
+        self._tolls = np.array([_TOLLS.get(kind, 0.0) for kind in kinds])
         self._is_fixed = np.array([kind == FLAT for kind in kinds])
 
     def updated(
@@ -45,6 +52,7 @@ class Hyperprior:
         """A Fellner-Schall step from the evidence's slopes, and about what it gains."""
         squares = variances**2 * (rises @ self._penalties)
         degrees = variances * (falls @ self._penalties)
+        degrees += self._tolls * np.minimum(degrees, 1)
         logs = np.bincount(self._kinds, np.log(variances)) / np.bincount(self._kinds)
         scales = np.exp(logs)[self._kinds]
         squares, degrees = squares + self._degrees * scales, degrees + self._degrees

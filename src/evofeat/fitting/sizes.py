@@ -25,7 +25,7 @@ _PRICE = 2.0
 class _Binned(NamedTuple):
     codes: IntArray
     places: np.ndarray | list[Level]
-    """Each bin's mean, or its level. The rows of rare levels are in a further bin."""
+    """Each bin's median, or its level. The rows of rare levels are in a further bin."""
     subject: Formula | None = None
     values: FloatArray | None = None
 
@@ -88,14 +88,13 @@ def _step(binned: _Binned, ratios: FloatArray, weights: FloatArray) -> tuple[flo
 
 def _of_numbers(values: FloatArray, subject: Formula | None = None) -> _Binned:
     count = int(np.clip(len(values) ** (1 / 3) / 1.5, 2, _MOST_BINS))
-    cuts = np.unique(np.quantile(values, np.arange(1, count) / count))
+    rising, last = np.sort(values), len(values) - 1
+    cuts = np.unique(rising[np.arange(1, count) * last // count])
     # A value that is a cut for many rows has a bin of its own.
-    is_heavy = np.array([np.mean(values == cut) > 1 / count for cut in cuts])
-    codes = np.searchsorted(cuts, values) + np.searchsorted(cuts[is_heavy], values, "right")
-    codes = np.unique(codes, return_inverse=True)[1]
-    places = np.array(
-        [np.quantile(values[codes == n], 0.5, method="nearest") for n in range(codes.max() + 1)]
-    )
+    firsts, ends = (rising.searchsorted(cuts, side) for side in ("left", "right"))
+    ends = np.unique([0, *firsts[(ends - firsts) * count > len(values)], *ends, len(values)])
+    codes = rising[ends[1:] - 1].searchsorted(values)
+    places = rising[(ends[:-1] + ends[1:] - 1) // 2]
     return _Binned(codes, places, subject, values)
 
 

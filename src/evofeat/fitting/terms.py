@@ -20,7 +20,7 @@ from evofeat.model.fitted import Term
 from evofeat.table import Table
 
 # In log-likelihood: a fiftieth of a standard error, in all the weights together.
-_TOLERANCE = 2e-4
+TOLERANCE = 2e-4
 _MOST_STEPS = 30
 _CELLS_PER_PIECE = 1 << 21
 
@@ -167,10 +167,12 @@ def estimate(
     like: Outcome,
     control: Control,
     near: FloatArray | None = None,
+    enough: float = TOLERANCE,
 ) -> Estimate:
     """Minimise the loss, as a log-likelihood, plus ``ridges * coefficients² / 2``.
 
     With something ``near`` the inverse of the curvature, a good start takes one pass and not two.
+    A step that promises less than ``enough`` is the last, and is taken on trust.
     """
     ridges, signs, free = constraints
     coefficients, sums = start, summing(start, near)
@@ -189,8 +191,11 @@ def estimate(
             own[free] = newton_step(parts[0], parts[1], parts[2], bounds_of(signs[free]))
         roots = inverse_roots(curvature.copy())
         inverse = roots @ roots.swapaxes(1, 2)
-        tolerance = max(_TOLERANCE * dispersion * like.loss.n_scores**4, 1e-12 * sums.loss)
+        tolerance = max(enough * dispersion * like.loss.n_scores**4, 1e-12 * sums.loss)
         if (count or near is not None) and -(step * gradient).sum() / 2 < tolerance:
+            if len(start) == 1:
+                change = step[0] @ (sums.gradient[0] + sums.curvature[0] @ step[0] / 2)
+                coefficients, sums = coefficients + step, sums._replace(loss=sums.loss + change)
             break
         before = sums.loss + (coefficients**2 @ penalties).sum() / 2
         for share in 0.25 ** np.arange(12):

@@ -25,7 +25,7 @@ def sharing(control: Control, n_rows: int) -> Iterator[None]:
     if n_rows < _ROWS_WORTH_SHARING or (n_threads := min(control.n_workers, cpu_count())) == 1:
         yield
         return
-    pool = ThreadPoolExecutor(n_threads)
+    pool = ThreadPoolExecutor(n_threads - 1)
     token = _pool.set(pool)
     try:
         yield
@@ -37,4 +37,17 @@ def sharing(control: Control, n_rows: int) -> Iterator[None]:
 def shared(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     """``map``. What is not yet started when the result is dropped is never done."""
     pool = _pool.get()
-    return pool.map(function, items) if pool else map(function, items)
+    return _with_help(pool, function, list(items)) if pool else map(function, items)
+
+
+def _with_help(pool: ThreadPoolExecutor, function: Callable[[T], U], items: list[T]) -> Iterator[U]:
+    """The caller works from the first item and the pool from the last, until they meet."""
+    futures = [pool.submit(function, item) for item in items[:0:-1]]
+    try:
+        yield from map(function, items[:1])
+        for item in items[1:]:
+            future = futures.pop()
+            yield function(item) if future.cancel() else future.result()
+    finally:
+        for future in futures:
+            future.cancel()

@@ -52,7 +52,7 @@ def admit(run: RunState, program: int, maker: int, mother: Individual, father: I
     child.mothers_maker, child.fathers_maker = mother.maker, father.maker
     observe(run, program, fitness, is_best)
     if is_best:
-        if maker != NO_OPERATOR and math.isfinite(elite.fitness):
+        if run.adaptive and maker != NO_OPERATOR and math.isfinite(elite.fitness):
             give_credit(run, fitness - elite.fitness, maker, mother, father)
         floor = run.initial_depth if run.depth_rule == HEAVY else run.depth_limit
         run.depth_limit = max(floor, node.depth)

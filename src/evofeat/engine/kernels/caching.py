@@ -75,7 +75,7 @@ def _renamed(function: Function, signature: Any) -> Function:
 @cache
 def _surroundings(source: Path) -> str:
     """The code that a function in this file can compile in, the compiler, and the processor."""
-    constants = [_ENGINE / "program.py", _ENGINE / "matrix.py"]
+    constants = [_ENGINE / name for name in ("program.py", "matrix.py", "strands.py")]
     folders = {source.parent, _ENGINE / "kernels"}
     sources = sorted({*constants, *(path for folder in folders for path in folder.glob("*.py"))})
     options = ["CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK"]

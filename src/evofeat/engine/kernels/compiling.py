@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any, get_args
 
 import numba
-from llvmlite import binding
+import numpy as np
+from llvmlite import binding, ir
 from numba import types
 from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 from evofeat.engine import supervision
 from evofeat.engine.kernels.caching import Function, compiled
@@ -25,6 +26,7 @@ _PLAIN_TYPES = {int: types.int64, float: types.float64, None: types.void}
 _loaded: dict[tuple[Function, Any], Any] = {}
 _loading = threading.Lock()
 _separate: dict[str, tuple[Function, Any]] = {}
+_on_demand: dict[Function, tuple[Function, Any, np.ndarray]] = {}
 
 
 def _load(function: Function, signature: Any, decorator: Function) -> Any:
@@ -68,13 +70,51 @@ def separate(function: Function) -> Function:
     Numba would optimise its code again for every caller up the chain. Its annotations give its one
     signature, a record's as ``Annotated[Any, dtype]``. Call ``link`` before loading any caller.
     """
+    symbol, signature = _declared(function)
+    _separate[symbol] = function, signature
+    return types.ExternalFunction(symbol, signature)
+
+
+def on_demand(function: Function) -> Function:
+    """A ``separate`` function that few runs need, so that the others do not wait for it to compile.
+
+    Its name stands for a place that holds its address, once ``demand`` has put it there.
+    """
+    symbol, signature = _declared(function)
+    place = np.zeros(1, np.int64)
+    binding.add_symbol(symbol, place.ctypes.data)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        values = [builder.extract_value(args[0], n) for n in range(len(signature.args))]
+        module, word = builder.module, ir.IntType(64)
+        address = builder.load(
+            module.globals.get(symbol) or ir.GlobalVariable(module, word, symbol)
+        )
+        kind = ir.FunctionType(
+            context.get_value_type(signature.return_type), [v.type for v in values]
+        )
+        return builder.call(builder.inttoptr(address, kind.as_pointer()), values)
+
+    @intrinsic
+    def call(typing: Any, *arguments: Any) -> Any:
+        return signature.return_type(types.StarArgTuple(signature.args)), generate
+
+    _on_demand[call] = function, signature, place
+    return call
+
+
+def demand(*functions: Function) -> None:
+    """To be called before any compiled code calls these ``on_demand`` functions."""
+    for function, signature, place in map(_on_demand.__getitem__, functions):
+        place[0] = address_of(function, signature)
+
+
+def _declared(function: Function) -> tuple[str, Any]:
     *arguments, result = (
         _PLAIN_TYPES[kind] if kind in _PLAIN_TYPES else numba.from_dtype(get_args(kind)[1])
         for kind in inspect.get_annotations(function).values()
     )
-    symbol = f"{function.__module__}.{function.__name__}"
-    _separate[symbol] = function, result(*arguments)
-    return types.ExternalFunction(symbol, result(*arguments))
+    return f"{function.__module__}.{function.__name__}", result(*arguments)
 
 
 def link() -> None:

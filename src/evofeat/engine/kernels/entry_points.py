@@ -8,11 +8,15 @@ import numba
 import numpy as np
 from numba import types
 
-from evofeat.engine.kernels.compiling import address_of, link
+from evofeat.engine.kernels.compiling import address_of, demand, link
 from evofeat.engine.kernels.generations import advance
-from evofeat.engine.kernels.graph import index_nodes, sweep
+from evofeat.engine.kernels.graph import index_nodes
 from evofeat.engine.kernels.interpreter import interpret
+from evofeat.engine.kernels.observers import visit_subset
+from evofeat.engine.kernels.rates import adapt_rates, give_credit
+from evofeat.engine.kernels.scoring import feature_set
 from evofeat.engine.measures.base import Measure
+from evofeat.engine.task import Task
 
 
 @cache
@@ -34,8 +38,16 @@ def measure_address(kernel: str, options: np.dtype, dtype: np.dtype) -> int:
 @cache
 def load_search() -> None:
     link()
-    for function, n_arguments in [(advance, 2), (sweep, 2), (index_nodes, 1)]:
+    for function, n_arguments in [(advance, 2), (index_nodes, 1)]:
         function.load(*[types.intp] * n_arguments)
+
+
+def load_parts(task: Task) -> None:
+    """Those parts of the search that only some tasks use."""
+    if task.settings.variation == "adaptive":
+        demand(adapt_rates, give_credit)
+    if task.settings.prefer_fewer_columns or task.subset_threshold is not None:
+        demand(feature_set, visit_subset)
 
 
 def load_kernels(dtype: np.dtype, measures: Iterable[Measure]) -> None:

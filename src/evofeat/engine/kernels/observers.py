@@ -1,6 +1,6 @@
 """What a run notes about each program it admits: the best few, and the best of each feature set."""
 
-from evofeat.engine.kernels.compiling import inlined, separate
+from evofeat.engine.kernels.compiling import inlined, on_demand, separate
 from evofeat.engine.kernels.layout import RunState, hall_entry_at, node_at, subset_at
 from evofeat.engine.kernels.memory import ints
 from evofeat.engine.kernels.scoring import feature_set
@@ -15,7 +15,7 @@ def observe(run: RunState, program: int, fitness: float, is_best: bool) -> None:
     if run.n_hall < run.n_best or fitness >= hall_entry_at(run.hall, run.n_hall - 1).fitness:
         _enter_hall(run, program, fitness)
     if node.score > run.subset_threshold and (is_best or not run.subsets_of_best_only):
-        _visit_subset(run, program)
+        visit_subset(run, program)
 
 
 @separate
@@ -41,8 +41,8 @@ def _enter_hall(run: RunState, program: int, fitness: float) -> None:
     entry.fitness, entry.score, entry.node = fitness, node.score, program
 
 
-@separate
-def _visit_subset(run: RunState, program: int) -> None:
+@on_demand
+def visit_subset(run: RunState, program: int) -> None:
     key, node = feature_set(run, program), node_at(run.nodes, program)
     # The table holds entry numbers plus one, so that 0 can mean empty.
     table, place = ints(run.subset_table), key & run.subset_table_mask

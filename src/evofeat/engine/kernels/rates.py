@@ -1,6 +1,6 @@
 """Davis's adaptive operator rates."""
 
-from evofeat.engine.kernels.compiling import inlined, separate
+from evofeat.engine.kernels.compiling import inlined, on_demand
 from evofeat.engine.kernels.layout import (
     CROSSOVER,
     MUTATION,
@@ -27,7 +27,7 @@ def count_use(run: RunState, operator: int) -> None:
     doubles(run.uses)[_this_generation(run) + operator] += 1
 
 
-@separate
+@on_demand
 def give_credit(
     run: RunState, gain: float, maker: int, mother: Individual, father: Individual
 ) -> None:
@@ -49,7 +49,7 @@ def _credit_per_use(run: RunState, operator: int) -> float:
     return credit / max(uses, 1.0)
 
 
-@separate
+@on_demand
 def adapt_rates(run: RunState) -> None:
     """As a generation starts: move the rates, and forget the window's oldest generation."""
     crossover, mutation = _credit_per_use(run, CROSSOVER), _credit_per_use(run, MUTATION)

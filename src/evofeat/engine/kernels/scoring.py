@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from evofeat.engine.kernels.compiling import inlined, separate
+from evofeat.engine.kernels.compiling import inlined, on_demand, separate
 from evofeat.engine.kernels.layout import (
     FIRST_PREVIEW,
     NOTHING,
@@ -75,7 +75,7 @@ def fitness_of(run: RunState, program: int) -> float:
     return node.score - run.size_price * node.cost - run.column_price * node.n_columns
 
 
-@separate
+@on_demand
 def feature_set(run: RunState, program: int) -> int:
     """Count the program's columns into its node, and return a 64-bit key for the set."""
     run.stamp += 1

@@ -5,7 +5,12 @@ from typing import Any
 import numpy as np
 
 from evofeat.engine.kernels import layout
-from evofeat.engine.kernels.entry_points import interpreter_address, load_search, measure_address
+from evofeat.engine.kernels.entry_points import (
+    interpreter_address,
+    load_parts,
+    load_search,
+    measure_address,
+)
 from evofeat.engine.kernels.generations import PATH_BYTES
 from evofeat.engine.kernels.graph import index_nodes, sweep
 from evofeat.engine.matrix import LANES, Matrix, aligned, padded
@@ -32,6 +37,7 @@ class Workspace:
 
     def __init__(self, matrix: Matrix, task: Task) -> None:
         load_search()
+        load_parts(task)
         self._record = np.zeros(1, layout.RUN)
         self.address: int = self._record.ctypes.data
         self.state = self._record[0]

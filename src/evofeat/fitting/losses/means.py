@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import logsumexp, xlogy
+from scipy.special import logsumexp
 
 from evofeat.arrays import FloatArray
 from evofeat.fitting.losses.base import Errors, Loss, Refused
+from evofeat.formula import SMALLEST
 from evofeat.model.fitted import Head
 from evofeat.model.links import exponential
 
@@ -69,7 +70,8 @@ class Poisson(LogLink):
 
     def errors(self, y: np.ndarray, scores: FloatArray) -> Errors:
         means = self.means(scores)
-        return Errors(xlogy(y, y) - y * scores[0] - y + means[0], means - y, means)
+        misses = means - y
+        return Errors(y * (np.log(np.maximum(y, SMALLEST)) - scores[0]) + misses[0], misses, means)
 
 
 class Counts(Poisson):

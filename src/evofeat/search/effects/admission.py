@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evofeat.arrays import FloatArray
 from evofeat.fitting.appraisal import Appraisal, Appraiser
 from evofeat.fitting.posterior import Elimination
 from evofeat.fitting.threads import shared
@@ -19,29 +18,32 @@ from evofeat.search.effects.variables import About, Quantity, columns_of, is_mad
 
 class _Offer(NamedTuple):
     profit: float
-    variances: FloatArray
+    found: Appraisal
+    earned: float
+    """Its profit, but for the rent."""
     replaced: list[About]
 
 
 def admit(selection: Selection, candidates: Sequence[Candidate]) -> int:
     """The best first, each judged again beside those before it. Returns how many."""
-    appraiser, n_admitted = Appraiser(selection.fit, selection.groups), 0
+    appraiser, n_admitted = Appraiser(selection.fit), 0
     judge = partial(_judged, selection, appraiser)
     judged = enumerate(selection.control.in_time(shared(judge, candidates)))
-    queue = [(-offer.profit, n, 0, offer) for n, offer in judged if offer.profit > 0]
+    queue = [(-offer.profit, n, 0, offer) for n, offer in judged if offer]
     heapq.heapify(queue)
     for _ in selection.control.in_time(iter(lambda: bool(queue), False)):
         _, position, judged_at, offer = heapq.heappop(queue)
+        candidate = candidates[position]
         if judged_at < n_admitted:
-            if (offer := judge(candidates[position])).profit > 0:
-                heapq.heappush(queue, (-offer.profit, position, n_admitted, offer))
-            continue
-        selection.include([candidates[position]], offer.variances)
-        if offer.replaced:
-            _replace(selection, offer.replaced)
-        n_admitted += 1
-        if queue:
-            appraiser.follow()
+            if again := judge(candidate):
+                heapq.heappush(queue, (-again.profit, position, n_admitted, again))
+        elif not candidate.must_recur or _recurs(selection, appraiser, candidate.about, offer):
+            selection.include([candidate], offer.found.variances)
+            if offer.replaced:
+                _replace(selection, offer.replaced)
+            n_admitted += 1
+            if queue:
+                appraiser.follow()
     return n_admitted
 
 
@@ -57,37 +59,45 @@ def _replace(selection: Selection, abouts: list[About]) -> None:
     selection.drop(abouts)
 
 
-def _judged(selection: Selection, appraiser: Appraiser, candidate: Candidate) -> _Offer:
+def _judged(selection: Selection, appraiser: Appraiser, candidate: Candidate) -> _Offer | None:
     about, piece = candidate.about, candidate.pieces[0]
     covered, rivals = [], selection.effects.get(about, [])[:1]
     if bool(rivals) != piece.is_break:
         # Its effect has come or gone since it was offered.
-        return _Offer(0.0, np.empty(0), [])
+        return None
     if is_made(about) and not piece.is_break:
         covered = list(selection.within(columns_of(about)))
         rivals = [own for each in covered for own in selection.effects[each]]
     refund = sum(map(selection.prices.of, covered)) + tuning.BREVITY * max(len(covered) - 1, 0)
     found = appraiser.of(piece, rivals, refund)
-    profits = found.gains - selection.prices.of(about, candidate.price)
-    profit = float(profits[0]) - selection.rent * (not (piece.is_break or found.replaces))
-    if not (profit > 0 and _is_steady(selection, candidate, found, profits[1:])):
-        appraiser.forget(piece)
-        profit = 0.0
-    return _Offer(profit, found.variances, covered if found.replaces else [])
+    earned = found.gain - selection.prices.of(about, candidate.price)
+    is_beside = not (piece.is_break or found.replaces)
+    # Beside a quantity, another effect of the same columns would mostly cancel it.
+    cancels = is_beside and any(
+        is_made(about) or is_made(twin) for twin in _twins(selection, about)
+    )
+    if cancels or not (profit := earned - selection.rent * is_beside) > 0:
+        selection.fit.forget((piece,))
+        return None
+    return _Offer(profit, found, earned, covered if found.replaces else [])
 
 
-def _is_steady(
-    selection: Selection, candidate: Candidate, found: Appraisal, resampled: FloatArray
-) -> bool:
+def _twins(selection: Selection, about: About) -> list[About]:
+    return [each for each in selection.effects if columns_of(each) == columns_of(about)]
+
+
+def _recurs(selection: Selection, appraiser: Appraiser, about: About, offer: _Offer) -> bool:
     """Whether other rows would tell the same story."""
-    about, least, share = candidate.about, 0.0, tuning.RECURRENCE[len(candidate.about)]
-    twins = [each for each in selection.effects if columns_of(each) == columns_of(about)]
-    is_beside = not (found.replaces or candidate.pieces[0].is_break)
-    if is_beside and twins and any(map(is_made, [about, *twins])):
-        # Beside a quantity, another effect of the same columns would mostly cancel it.
-        return False
-    if is_beside and isinstance(about[0], Quantity) and about[0].is_share and is_made(about):
-        share = tuning.RECURRENCE[2]
-    elif is_made(about) and not twins and len(columns_of(about)) <= tuning.MAX_SUM_COLUMNS:
-        least = tuning.UPHEAVAL * min(found.size, selection.fit.unexplained)
-    return not candidate.must_recur or bool(np.mean(resampled > least) >= share)
+    [first, *_], found = about, offer.found
+    is_share = isinstance(first, Quantity) and first.is_share and not found.replaces
+    is_pair = len(about) == 2 or (is_share and not _twins(selection, about))
+    spread, size = appraiser.resampled(found)
+    least = tuning.RECURRENCE[1 + is_pair] * spread
+    is_new = is_made(about) and not (is_pair or _twins(selection, about))
+    if (
+        is_new
+        and selection.within(columns_of(about))
+        and len(columns_of(about)) <= tuning.MAX_SUM_COLUMNS
+    ):
+        least += tuning.UPHEAVAL * min(size, selection.fit.unexplained)
+    return offer.earned > least

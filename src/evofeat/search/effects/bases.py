@@ -176,7 +176,7 @@ def _piece(
     strands = side.strands(variable.points)
     basis = _centred(strands, basis)
     if n_lines:
-        n_rows = strands.index.shape[1]
+        n_rows = strands.n_rows
         gram = strands.products(strands, np.full((1, n_rows), 1 / n_rows))[0]
         # A wave must not grow large where rows are few, or it would pass through each of them.
         floors = np.where(np.arange(basis.shape[1]) < n_lines, 0.1 / n_rows, _LEAST_WAVE)
@@ -186,5 +186,5 @@ def _piece(
 
 def _centred(strands: Strands, basis: FloatArray) -> FloatArray:
     """A row's columns add up to 1, so taking from all of them takes as much from its score."""
-    n_rows = strands.index.shape[1]
+    n_rows = strands.n_rows
     return basis - strands.sums(np.full((1, n_rows), 1 / n_rows)) @ basis

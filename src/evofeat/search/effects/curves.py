@@ -143,9 +143,7 @@ def _knotted(quantity: Quantity, knots: FloatArray, target: Target, use: Use) ->
     gram, rises = hats.products(hats, target.weights[None])[0], np.diff(np.eye(len(knots)), axis=0)
     # Only so that a knot with no rows near it follows its neighbours.
     gram += 1e-9 * gram.trace() * rises.T @ rises
-    pull, counts = hats.sums(
-        np.array([target.weights * target.values, np.ones(len(hats.index[0]))])
-    )
+    pull, counts = hats.sums(np.array([target.weights * target.values, np.ones(hats.n_rows)]))
     kept = knots[_needed(knots, _solved(gram, pull, quantity.direction), gram, target.scale)]
     coarse = np.array([np.interp(knots, kept, peak) for peak in np.eye(len(kept))])
     values = _solved(coarse @ gram @ coarse.T, coarse @ pull, quantity.direction)

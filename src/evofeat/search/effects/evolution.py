@@ -126,6 +126,7 @@ class Evolution:
             max_size=2 * n_columns - 1,
             functions=self._operators(is_sum),
             depth_rule="fixed",
+            variation="fixed",
             constant_share=0.0,
             size_price=tuning.QUANTITY_PRICE / 2,
         )

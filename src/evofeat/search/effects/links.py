@@ -30,7 +30,7 @@ def with_given_loss(search: Search, sample: Outcome) -> Selection:
 
 
 def with_best_link(search: Search, sample: Outcome) -> Selection:
-    """A log link must predict better, before a round of quantities and pairs and after it."""
+    """A log link must predict better from the columns, and not far worse after a round more."""
     plain = search.additive(sample)
     logged, y = None, sample.y
     if y.min() >= 0 and (sample.offset is None or np.ptp(sample.offset) < _WIDEST_LOG_OFFSET):
@@ -41,7 +41,7 @@ def with_best_link(search: Search, sample: Outcome) -> Selection:
         logged = search.additive(
             replace(sample, loss=Poisson() if sample.offset is None else loss), plain
         )
-    if not logged or _cost(logged) >= _cost(plain):
+    if not logged or _lead(logged, plain) <= tuning.LINK_SHARE + tuning.LINK_PRICE / len(y):
         search.complete(plain)
         return plain
     if sample.y.min() > 0 and _variance_power(logged) > 1.5:
@@ -49,7 +49,7 @@ def with_best_link(search: Search, sample: Outcome) -> Selection:
     rounds = {each: search.rounds(each) for each in (plain, logged)}
     for each in rounds.values():
         next(each, None)
-    best = min(rounds, key=_cost)
+    best = logged if _lead(logged, plain) > -tuning.LINK_LEAD else plain
     deque(rounds[best], 0)
     return best
 
@@ -60,14 +60,17 @@ def _unexplained(selection: Selection) -> float:
     return fit.loss * fit.dispersion / constant.losses.sum()
 
 
+def _lead(first: Selection, second: Selection) -> float:
+    return (_cost(second) - _cost(first)) / len(first.fit.outcome.y)
+
+
 def _cost(selection: Selection) -> float:
     """As a description length, with the errors measured alike whatever the loss."""
     fit, outcome = selection.fit, selection.fit.outcome
     [means] = outcome.loss.means(outcome.with_offset(fit.scores))
     misses = (means - outcome.y) / np.ptp(outcome.y)
     mean_square = max(float(np.average(misses**2, weights=outcome.weights)), 1e-14)
-    price = tuning.LINK_PRICE * (outcome.loss.link == "log")
-    return len(misses) / 2 * float(np.log(mean_square)) + selection.complexity + price
+    return len(misses) / 2 * float(np.log(mean_square)) + selection.complexity
 
 
 def _variance_power(selection: Selection) -> float:

@@ -13,6 +13,7 @@ from evofeat.fitting.losses import Outcome
 from evofeat.fitting.problem import Problem
 from evofeat.fitting.sampling import fair_sample
 from evofeat.fitting.terms import (
+    TOLERANCE,
     AllRows,
     Constraints,
     Estimate,
@@ -33,6 +34,8 @@ _ROUNDING_OF_GIVEN = 0.001
 _FLAT = 1e-4
 """A ridge that only keeps the weights of separable classes finite."""
 _LATE_ROWS = 2_000
+_SHORTER_TOLERANCE = 0.3
+"""In log-likelihood. Newton's step from so near leaves less than rounding does."""
 
 
 class Entry(NamedTuple):
@@ -100,20 +103,24 @@ class Path:
             own = Constraints(free.ridges[:count], free.signs[:count], free.is_free[:count])
             start, inverse = fit.first(count)
             start[start * own.signs < 0] = 0
-            fits.append((count, fit := self._fitted(start, own, inverse)))
+            fits.append((count, fit := self._fitted(start, own, inverse, _SHORTER_TOLERANCE)))
         return fits
 
     def _fitted(
-        self, start: FloatArray, constraints: Constraints, inverse: FloatArray | None = None
+        self,
+        start: FloatArray,
+        constraints: Constraints,
+        inverse: FloatArray | None = None,
+        tolerance: float = TOLERANCE,
     ) -> Estimate:
         design, control = self._design[: start.shape[1]], self._problem.control
         if len(start) > 1:
             # Scores that are fitted side by side would take many steps to agree.
             start = fit_linear(
-                design, self._sample, constraints.ridges, start, control
+                design, self._sample, constraints.ridges, start, control, tolerance=tolerance
             ).coefficients
         summing = partial(sums_of, design, self._sample)
-        return estimate(summing, start, constraints, self._outcome, control, inverse)
+        return estimate(summing, start, constraints, self._outcome, control, inverse, tolerance)
 
     def _step(self, fit: Estimate, is_free: np.ndarray, loss: float) -> Step:
         """A model as it is printed. Rounding a weight leaves the predictions' total as it was."""
@@ -131,7 +138,7 @@ class Path:
             intercepts[score] -= weight * pivots[score, term]
             if term >= self._n_kept:
                 weights.append(
-                    Weight(score, term - self._n_kept, weight, within(error, error / 2000))
+                    Weight(score, term - self._n_kept, weight, float(f"{error:.4g}"))
                 )
         slacks = np.minimum(fit.errors[:, 0] / 50, 2e-4 * self._outcome.unit)
         return Step(loss, tuple(map(within, intercepts.tolist(), slacks.tolist())), tuple(weights))

@@ -40,7 +40,7 @@ class Search:
 
     def __init__(self, problem: Problem, columns: Columns, room: int) -> None:
         self._control, self._columns, self._options = problem.control, columns, columns.options
-        [self._seed] = problem.seeds(1)
+        problem.seeds(1)
         options = columns.options
         self._given = [Candidate((q,), [given_piece(q)]) for q in given_quantities(columns)]
         self._room = room
@@ -61,7 +61,7 @@ class Search:
         """
         n_scores = outcome.loss.n_scores
         days = [RandomIntercepts(*each, n_scores) for each in self._shared_days]
-        selection = Selection(outcome, self._control, self._given, days, self._seed)
+        selection = Selection(outcome, self._control, self._given, days)
         for category in self._variables:
             if isinstance(category, Category) and _is_wide(category):
                 own = RandomIntercepts(category.codes, len(category.levels) + 1, n_scores)
@@ -120,7 +120,7 @@ class Search:
 
         def gain(variable: Variable) -> tuple[About, float]:
             pieces = self._main(variable).pieces
-            return (variable,), max(float(appraiser.of(piece).gains[0]) for piece in pieces)
+            return (variable,), max(appraiser.of(piece).gain for piece in pieces)
 
         return self._control.in_time(shared(gain, self._narrow), at_least=tuning.MOST_AT_ONCE)
 

@@ -4,12 +4,9 @@ import math
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from evofeat.arrays import FloatArray, IntArray
 from evofeat.engine import Control
 from evofeat.fitting.additive import AdditiveFit
-from evofeat.fitting.appraisal import N_GROUPS
 from evofeat.fitting.design import Block
 from evofeat.fitting.intercepts import RandomIntercepts
 from evofeat.fitting.losses import Outcome
@@ -38,7 +35,6 @@ class Selection:
         control: Control,
         given: Sequence[Candidate],
         nuisances: Iterable[RandomIntercepts],
-        seed: int,
     ) -> None:
         self.fit, self.control, self.given = AdditiveFit(outcome, control), control, given
         self.effects: dict[About, list[Piece]] = {}
@@ -48,8 +44,6 @@ class Selection:
         self.rent = 0.0
         """What a place is worth when there are none left: the profit of the weakest effect."""
         self._tried: dict[Hashable, float] = {}
-        self.groups = np.random.default_rng(seed).permutation(len(outcome.y)) % N_GROUPS
-        """Of each row, for resampling."""
         if given:
             self.fit.add({each.pieces[0]: first_variances(each.pieces[0]) for each in given})
         self.fit.intercepts += nuisances

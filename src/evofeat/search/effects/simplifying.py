@@ -100,10 +100,17 @@ def _main_direction(part: FloatArray, curvature: FloatArray) -> FloatArray:
 
 
 def _shape(variable: Variable, knots: FloatArray, target: Target, use: Use) -> Shape | None:
+    """It remembers its values on the rows, which are asked for many times."""
     if isinstance(variable, Category):
         most = tuning.MOST_PAIRED_LEVELS if use.is_factor else len(variable.levels)
-        return simplest_table(variable, target, most)
-    return simplest_curve(variable, knots, target, use)
+        shape = simplest_table(variable, target, most)
+    else:
+        shape = simplest_curve(variable, knots, target, use)
+    if shape is None:
+        return None
+    at, rows = shape.at, variable.points
+    known = at(rows)
+    return shape._replace(at=lambda points: known if points.values is rows.values else at(points))
 
 
 def _knots(pieces: list[Piece], side: int) -> FloatArray:

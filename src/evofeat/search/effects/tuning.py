@@ -23,13 +23,18 @@ COLUMN_SHARE, JOINT_SHARE = 2e-4, 5e-4
 
 Without it, a long or nearly exact table would fill a model with trifles.
 """
-LINK_PRICE = 5.0
-"""A log link is harder to read, so it must earn about what an effect does."""
+LINK_PRICE, LINK_SHARE = 5.0, 0.02
+"""A log link must earn the first, and the second for each row: 4% of the squared error.
+
+It is harder to read, and where it fits only a little better, refits would choose either.
+"""
+LINK_LEAD = 0.1
+"""For each row, once it has won among the columns. A quantity that explains it away gains more."""
 CONVINCING = 3.0
 """The evidence that a whole model needs beyond its prices: odds of twenty to one."""
 
 # Steadiness.
-RECURRENCE = {1: 0.8, 2: 0.6}
+RECURRENCE = {1: 0.6, 2: 0.0}
 """The share of resamples on which a quantity or break, or a pair, must earn its price.
 
 A ratio of like columns beside those columns counts as a pair, which it is, with a name.
@@ -42,7 +47,7 @@ Otherwise chance decides between two accounts that fit alike. A whole family's s
 NEAR_COPY = 0.999
 """A column so correlated with an earlier one must earn a place beside it, or in its stead."""
 COPY_PRICE = 3.0
-SHARED_PART = 3.0
+SHARED_PART = 1.5
 """A column that carries this much stays, even if like columns could do without it."""
 
 # What simplicity is worth, in distance from the fitted effect.
