@@ -7,7 +7,8 @@ from scipy.stats import multivariate_normal
 
 from evofeat.engine import Control
 from evofeat.fitting.additive import AdditiveFit
-from evofeat.fitting.appraisal import Appraiser, bayes_factor
+from evofeat.fitting.appraisal import Appraiser
+from evofeat.fitting.bayes_factors import Priors
 from evofeat.fitting.design import Block, Strands
 from evofeat.fitting.intercepts import RandomIntercepts
 from evofeat.fitting.losses import Outcome, SquaredError
@@ -76,7 +77,8 @@ def test_a_bayes_factor_is_the_mean_over_priors_of_the_density(problem, size):
         for mix in ([1, 0], [0, 1], [1, 1])
         for scale in np.geomspace(0.01, 10, 12)
     ]
-    gain, _ = bayes_factor(penalties, np.array([X.T @ X] * 2), (y @ X)[:, None], 0.01)
+    bordered = np.array([np.c_[X, own].T @ np.c_[X, own] for own in y])
+    gain, _ = Priors(penalties, 0.01).bayes_factor(bordered)
     assert gain == pytest.approx(np.log(np.exp(logs).mean()), abs=1e-4)
 
 

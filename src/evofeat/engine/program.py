@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
@@ -61,6 +60,9 @@ class ProgramGraph:
         return tuple(tokens)
 
 
+_WHOLE = int, np.integer
+
+
 def flatten(programs: Sequence[Program], n_leaves: int, pool: Sequence[float] = ()) -> FlatPrograms:
     """Encode programs for the kernels, which check nothing. Their constants follow ``pool``."""
     constants = list(pool)
@@ -70,7 +72,7 @@ def flatten(programs: Sequence[Program], n_leaves: int, pool: Sequence[float] = 
         for token in program:
             if isinstance(token, str):
                 tokens.append((OPERATORS.index(token), 0))
-            elif isinstance(token, Integral):
+            elif isinstance(token, _WHOLE):
                 tokens.append((LEAF, int(token)))
             else:
                 tokens.append((CONSTANT, len(constants)))
@@ -86,7 +88,7 @@ def _check(program: Program, n_leaves: int) -> None:
             if token not in ARITY or len(depths) < ARITY[token]:
                 raise ValueError(f"Operator {token!r} is unknown or lacks operands in {program}.")
             depths.append(1 + max(depths.pop() for _ in range(ARITY[token])))
-        elif isinstance(token, Integral) and not 0 <= token < n_leaves:
+        elif isinstance(token, _WHOLE) and not 0 <= token < n_leaves:
             raise ValueError(f"Leaf {token} is not among the matrix's {n_leaves} columns.")
         else:
             depths.append(1)

@@ -149,8 +149,8 @@ class Design:
         return self.in_weights(self.strands.sums(vectors))
 
     def scores(self, weights: FloatArray) -> FloatArray:
-        parts = [weights[:, place] @ block.basis.T for block, place in self.places.items()]
-        return self.strands.scores(np.hstack(parts))
+        parts = [weights[:, place].dot(block.basis.T) for block, place in self.places.items()]
+        return self.strands.scores(np.concatenate(parts, axis=1))
 
     def products(self, other: "Design", weights: FloatArray) -> FloatArray:
         """It is quickest with the narrower design first."""
@@ -159,6 +159,8 @@ class Design:
 
     def in_weights(self, sums: FloatArray) -> FloatArray:
         """With the last axis changed from the columns of ``strands`` to the weights."""
+        if len(self.blocks) == 1:
+            return sums @ self.blocks[0].basis
         out = np.empty((*sums.shape[:-1], self.width))
         for own, (block, place) in zip(self._columns, self.places.items(), strict=True):
             np.matmul(sums[..., own], block.basis, out=out[..., place])

@@ -22,7 +22,7 @@ class HistogramGain(Measure):
         super().__init__(
             len(residuals),
             vectors=[residuals, curvature],
-            n_scratch=4 * N_BINS,
+            n_scratch=8 * N_BINS,
             n_bins=N_BINS,
             bins_per_deviation=BINS_PER_DEVIATION,
             ridge=float(ridge),

@@ -42,8 +42,13 @@ class LogLoss(Loss):
         return y
 
     def _softmax(self, scores: FloatArray) -> tuple[FloatArray, FloatArray]:
-        is_binary = self.n_scores == 1
-        peak = np.maximum(scores[0], 0) if is_binary else scores.max(axis=0)
-        odds = np.exp(scores - peak)
-        total = odds[0] + np.exp(-peak) if is_binary else odds.sum(axis=0)
+        if self.n_scores == 1:
+            # The first class's score is 0, so one of the two exponentials is 1.
+            lesser = np.exp(-np.abs(scores))
+            total = 1 + lesser
+            return np.maximum(lesser, scores > 0) / total, (np.maximum(scores, 0) + np.log(total))[
+                0
+            ]
+        odds = np.exp(scores - (peak := scores.max(axis=0)))
+        total = odds.sum(axis=0)
         return odds / total, peak + np.log(total)

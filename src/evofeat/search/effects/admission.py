@@ -13,7 +13,7 @@ from evofeat.fitting.threads import shared
 from evofeat.search.effects import tuning
 from evofeat.search.effects.pruning import is_misjudged
 from evofeat.search.effects.selection import Candidate, Selection
-from evofeat.search.effects.variables import About, Quantity, columns_of, is_made
+from evofeat.search.effects.variables import About, Quantity, columns_of, is_made, is_sum
 
 
 class _Offer(NamedTuple):
@@ -72,32 +72,35 @@ def _judged(selection: Selection, appraiser: Appraiser, candidate: Candidate) ->
     found = appraiser.of(piece, rivals, refund)
     earned = found.gain - selection.prices.of(about, candidate.price)
     is_beside = not (piece.is_break or found.replaces)
-    # Beside a quantity, another effect of the same columns would mostly cancel it.
-    cancels = is_beside and any(
-        is_made(about) or is_made(twin) for twin in _twins(selection, about)
-    )
+    cancels = is_beside and any(_would_cancel(about, other) for other in selection.effects)
     if cancels or not (profit := earned - selection.rent * is_beside) > 0:
         selection.fit.forget((piece,))
         return None
     return _Offer(profit, found, earned, covered if found.replaces else [])
 
 
-def _twins(selection: Selection, about: About) -> list[About]:
-    return [each for each in selection.effects if columns_of(each) == columns_of(about)]
+def _would_cancel(first: About, second: About) -> bool:
+    """A quantity does with another effect of the same columns, and a sum with a part of itself."""
+    fewer, more = sorted(map(columns_of, (first, second)), key=len)
+    if is_sum(first) and is_sum(second):
+        return fewer <= more
+    return fewer == more and (is_made(first) or is_made(second))
 
 
 def _recurs(selection: Selection, appraiser: Appraiser, about: About, offer: _Offer) -> bool:
-    """Whether other rows would tell the same story."""
-    [first, *_], found = about, offer.found
-    is_share = isinstance(first, Quantity) and first.is_share and not found.replaces
-    is_pair = len(about) == 2 or (is_share and not _twins(selection, about))
+    """Whether it would earn its price on other rows too."""
+    [first, *_], found, names = about, offer.found, columns_of(about)
+    is_new = all(columns_of(each) != names for each in selection.effects)
+    is_share = isinstance(first, Quantity) and first.is_share and is_new and not found.replaces
+    if len(about) == 2 or is_share:
+        return True
     spread, size = appraiser.resampled(found)
-    least = tuning.RECURRENCE[1 + is_pair] * spread
-    is_new = is_made(about) and not (is_pair or _twins(selection, about))
+    least = tuning.RECURRENCE * spread
     if (
-        is_new
-        and selection.within(columns_of(about))
-        and len(columns_of(about)) <= tuning.MAX_SUM_COLUMNS
+        is_made(about)
+        and is_new
+        and selection.within(names)
+        and len(names) <= tuning.MAX_SUM_COLUMNS
     ):
         least += tuning.UPHEAVAL * min(size, selection.fit.unexplained)
     return offer.earned > least

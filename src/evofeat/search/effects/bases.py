@@ -174,10 +174,12 @@ def _piece(
 ) -> Piece:
     """If the basis starts with some lines or ramps, it is standardised, and the rest are waves."""
     strands = side.strands(variable.points)
-    basis = _centred(strands, basis)
-    if n_lines:
+    if not n_lines:
+        basis = _centred(strands, basis)
+    else:
         n_rows = strands.n_rows
         gram = strands.products(strands, np.full((1, n_rows), 1 / n_rows))[0]
+        basis = basis - gram.sum(axis=0) @ basis
         # A wave must not grow large where rows are few, or it would pass through each of them.
         floors = np.where(np.arange(basis.shape[1]) < n_lines, 0.1 / n_rows, _LEAST_WAVE)
         basis = basis / np.sqrt(np.maximum((basis * (gram @ basis)).sum(axis=0), floors))

@@ -18,7 +18,7 @@ from evofeat.search.effects import tuning
 from evofeat.search.effects.columns import Columns
 from evofeat.search.effects.combinations import Combination, Combinations
 from evofeat.search.effects.selection import Selection
-from evofeat.search.effects.variables import About, Quantity, columns_of
+from evofeat.search.effects.variables import About, Quantity, columns_of, is_made
 
 _PAIRED_COLUMNS = 12
 
@@ -39,6 +39,8 @@ class Evolution:
         self, selection: Selection, gains: Mapping[About, float], pairs: Sequence[About]
     ) -> list[Quantity]:
         """``pairs`` are those that seem to act together, the likeliest first."""
+        if not selection.is_due(frozenset(filter(is_made, selection.effects)), tuning.EVOLVE_SHARE):
+            return []
         singles = [about for about in selection.effects if len(about) == 1]
         singles.sort(key=gains.__getitem__, reverse=True)
         found = list(self._combined(selection, singles, pairs)) if self._spaces else []
@@ -119,7 +121,9 @@ class Evolution:
         n_columns = tuning.MAX_SUM_COLUMNS if is_sum else tuning.MAX_PRODUCT_COLUMNS
         return Settings(
             # A few columns make few combinations, which a large population would only repeat.
-            population_size=min(self._options.population_size, 8 * n_leaves),
+            population_size=min(
+                self._options.population_size, tuning.PROGRAMS_PER_COLUMN[has_focus] * n_leaves
+            ),
             # A focus starts next to what it can find.
             generations=min(self._options.generations, n_leaves - 1, 2 if has_focus else n_leaves),
             initial_depth=3,
@@ -136,10 +140,13 @@ class Evolution:
     ) -> list[Program]:
         pairs = combinations(paired, 2)
         firsts = [Combination.of(is_sum, {a: 1, b: sign}) for a, b in pairs for sign in (1, -1)]
+        if len(paired) <= tuning.MAX_PRODUCT_COLUMNS:
+            # So few columns make so few combinations that none is left to chance.
+            firsts += [near for each in firsts for near in each.neighbours(paired)]
         for each in held:
             if each.is_sum == is_sum and each.amounts[0][0] in leaves:
                 firsts += each.neighbours(leaves)
-        programs = (each.program() for each in firsts if self._space.is_sound(each))
+        programs = (each.program() for each in dict.fromkeys(firsts) if self._space.is_sound(each))
         allowed = {*self._operators(is_sum), *leaves}
         return [program for program in dict.fromkeys(programs) if allowed.issuperset(program)]
 

@@ -9,6 +9,7 @@ from evofeat.fitting.losses import Gamma, Outcome, Poisson, Tweedie, log_link_fo
 from evofeat.search.effects import tuning
 from evofeat.search.effects.search import Search
 from evofeat.search.effects.selection import Selection
+from evofeat.search.effects.variables import is_made
 
 _COSTLIKE = 0.5
 """Costs are mostly 0, and mostly unexplained; a hinge at 0 is only the first."""
@@ -30,7 +31,7 @@ def with_given_loss(search: Search, sample: Outcome) -> Selection:
 
 
 def with_best_link(search: Search, sample: Outcome) -> Selection:
-    """A log link must predict better from the columns, and not far worse after a round more."""
+    """A log link must predict better from the columns, and not be the mere shadow of a product."""
     plain = search.additive(sample)
     logged, y = None, sample.y
     if y.min() >= 0 and (sample.offset is None or np.ptp(sample.offset) < _WIDEST_LOG_OFFSET):
@@ -49,7 +50,8 @@ def with_best_link(search: Search, sample: Outcome) -> Selection:
     rounds = {each: search.rounds(each) for each in (plain, logged)}
     for each in rounds.values():
         next(each, None)
-    best = logged if _lead(logged, plain) > -tuning.LINK_LEAD else plain
+    is_explained = any(map(is_made, plain.effects)) and _lead(plain, logged) > 0
+    best = plain if is_explained else logged
     deque(rounds[best], 0)
     return best
 

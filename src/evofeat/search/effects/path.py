@@ -137,8 +137,6 @@ class Path:
             weight = within(float(value), slack) if is_free[1 + term] else 1.0
             intercepts[score] -= weight * pivots[score, term]
             if term >= self._n_kept:
-                weights.append(
-                    Weight(score, term - self._n_kept, weight, float(f"{error:.4g}"))
-                )
+                weights.append(Weight(score, term - self._n_kept, weight, float(f"{error:.4g}")))
         slacks = np.minimum(fit.errors[:, 0] / 50, 2e-4 * self._outcome.unit)
         return Step(loss, tuple(map(within, intercepts.tolist(), slacks.tolist())), tuple(weights))

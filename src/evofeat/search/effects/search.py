@@ -40,7 +40,6 @@ class Search:
 
     def __init__(self, problem: Problem, columns: Columns, room: int) -> None:
         self._control, self._columns, self._options = problem.control, columns, columns.options
-        problem.seeds(1)
         options = columns.options
         self._given = [Candidate((q,), [given_piece(q)]) for q in given_quantities(columns)]
         self._room = room
@@ -79,9 +78,11 @@ class Search:
 
     def rounds(self, selection: Selection) -> Iterator[None]:
         """Offer what the model still gets wrong, for as long as some of it is taken."""
+        n_taken = tuning.N_PAIRS
         for _ in self._control.in_time(range(tuning.N_ROUNDS * self._options.search)):
             before = {about: len(pieces) for about, pieces in selection.effects.items()}
-            if not admit(selection, list(self._control.in_time(self._offers(selection)))):
+            offers = self._offers(selection, min(tuning.N_PAIRS, tuning.PAIRS_PER_TAKEN * n_taken))
+            if not (n_taken := admit(selection, list(self._control.in_time(offers)))):
                 break
             self._settle(selection)
             if before == {about: len(pieces) for about, pieces in selection.effects.items()}:
@@ -141,7 +142,7 @@ class Search:
                 waiting.append(self._main(variable)._replace(price=tuning.COPY_PRICE))
         return [self._main(listed[position]) for position in chosen], waiting
 
-    def _offers(self, selection: Selection) -> Iterator[Candidate]:
+    def _offers(self, selection: Selection, n_pairs: int) -> Iterator[Candidate]:
         effects, is_due = selection.effects, selection.is_due
 
         def is_open(variable: Variable) -> bool:
@@ -160,7 +161,7 @@ class Search:
         # What an exact fit leaves is rounding, for which a pair would take over its columns.
         if "mul" in self._options.operators and not selection.fit.is_exact:
             promising = (a for a, gain in pairs.items() if gain > self._least_look(selection, a))
-            due = islice(filter(is_due, promising), tuning.N_PAIRS)
+            due = islice(filter(is_due, promising), n_pairs)
             yield from shared(partial(self._pair, selection), list(due))
         found = self._evolution.quantities(selection, gains, list(pairs))
         yield from shared(self._main, list(filter(is_open, found)))

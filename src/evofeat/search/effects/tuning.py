@@ -28,16 +28,14 @@ LINK_PRICE, LINK_SHARE = 5.0, 0.02
 
 It is harder to read, and where it fits only a little better, refits would choose either.
 """
-LINK_LEAD = 0.1
-"""For each row, once it has won among the columns. A quantity that explains it away gains more."""
 CONVINCING = 3.0
 """The evidence that a whole model needs beyond its prices: odds of twenty to one."""
 
 # Steadiness.
-RECURRENCE = {1: 0.6, 2: 0.0}
-"""The share of resamples on which a quantity or break, or a pair, must earn its price.
+RECURRENCE = 0.6
+"""By so many standard errors a quantity, step or bend must beat its price: on 73% of resamples.
 
-A ratio of like columns beside those columns counts as a pair, which it is, with a name.
+A pair is shrunk instead. A ratio of like columns beside those columns is a pair with a name.
 """
 UPHEAVAL = 0.04
 """A quantity must gain this share of what it carries, since it takes that from its own columns.
@@ -76,11 +74,17 @@ N_PAIRS = 12
 N_ROUNDS = 5
 RETRY_SHARE = 0.8
 """What has been refused is not tried again until the loss has fallen to this share."""
+EVOLVE_SHARE = 0.5
+"""Nor does the engine run again until it has fallen to this share, unless a quantity was taken."""
+PAIRS_PER_TAKEN = 2
+"""A later round offers so many pairs for each offer that the round before it took."""
 PROMISE = 0.5
 """The share of its price that a pair must show in the quick look, to be appraised."""
 SETTLE, POLISH = 0.3, 0.03
 """The gain at which a fit counts as converged: between rounds, and after the last."""
 N_FOCI = 3
+PROGRAMS_PER_COLUMN = {False: 8, True: 4}
+"""The population of a run, by whether it has a focus."""
 MAX_PRODUCT_COLUMNS = 3
 MAX_SUM_COLUMNS = 4
 SUPPORT_SHARE, SUPPORTS = 0.02, (12, 100)

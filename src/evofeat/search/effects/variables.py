@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.arrays import FloatArray, IntArray
-from evofeat.formula import Formula
+from evofeat.formula import Formula, operators_in
 from evofeat.formula.postfix import Level
 from evofeat.search.effects.rounding import roundest
 
@@ -194,3 +194,7 @@ def columns_of(about: About) -> frozenset[str]:
 def is_made(about: About) -> bool:
     """Whether it is a quantity of several columns."""
     return len(about) == 1 and len(about[0].columns) > 1
+
+
+def is_sum(about: About) -> bool:
+    return is_made(about) and operators_in(about[0].subject) <= {"add", "sub"}

@@ -31,7 +31,7 @@ from evofeat.table import Table
 _SEARCH_ROWS, _FITTED_ROWS = 2000, 20_000
 _LEAST_ROWS = 5
 # Of the loss: what effects may leave where a law is worth a look.
-_PROMISING_NUMBERS, _PROMISING_CLASSES = 0.03, 0.2
+_PROMISING_NUMBERS, _PROMISING_CLASSES = 0.03, 0.3
 # Of the strongest effect's importance. A weaker one may be chance, or mend another's shape.
 _SLIGHT = 0.05
 # Of the variance, or of the rows outside the largest class: what a law may get wrong.

@@ -36,21 +36,23 @@ def gain(
     if deviation <= (3e-5 * abs(mean) + 1e-36 if item_size(output) == 4 else 1e-12 * abs(mean)):
         return 0.0
 
-    width = deviation / options.bins_per_deviation
+    per_bin = options.bins_per_deviation / deviation
     for i in range(0, n, LANES):
-        places = (load(output, i) - mean) / width + n_bins / 2
+        places = (load(output, i) - mean) * per_bin + n_bins / 2
         # In this order, a NaN becomes 0 and so stays a valid index.
         store(output, i, minimum(maximum(places, 0.0), n_bins - 1))
-    for slot in range(4 * n_bins):
+    for slot in range(8 * n_bins):
         sums[slot] = 0.0
     for i in range(n):
-        # Odd and even rows have sums of their own, so that a row need not wait for the last.
-        slot = 4 * int(output[i]) + 2 * (i & 1)
+        # Four rows in turn have sums of their own, so that a row need not wait for the last.
+        slot = 8 * int(output[i]) + 2 * (i & 3)
         sums[slot] += vectors[i]
         sums[slot + 1] += vectors[options.stride + i]
 
     doubled = 0.0
-    for slot in range(0, 4 * n_bins, 4):
-        slope, curvature = sums[slot] + sums[slot + 2], sums[slot + 1] + sums[slot + 3]
+    for first in range(0, 8 * n_bins, 8):
+        slope = curvature = 0.0
+        for slot in range(first, first + 8, 2):
+            slope, curvature = slope + sums[slot], curvature + sums[slot + 1]
         doubled += (slope * slope - curvature) / (curvature + options.ridge)
     return doubled / 2
