@@ -154,3 +154,13 @@ def test_a_pair_adds_no_more_where_no_row_lies_than_where_rows_do(rng):
     pairs = [effect.name for effect in model.effects_ if " with " in effect.name]
     assert pairs
     assert (corners[pairs].abs().max() <= 2 * np.ptp(model.explain(X)[pairs], axis=0)).all()
+
+
+@pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")
+@pytest.mark.parametrize("seed", range(3))
+def test_a_pair_that_cannot_be_written_down_does_not_spoil_the_model(seed):
+    rng = np.random.default_rng(seed)
+    series, share = rng.integers(5, size=2000), rng.random(2000)
+    low, width = np.array([[500, 2e5, 2, 4, 2700], [11_500, 1.2e5, 15, 21, 12_300]])[:, series]
+    X = pd.DataFrame({"series": np.array(list("abcde"))[series], "value": low + share * width})
+    assert fit(X, share, loss="poisson").score(X, share) > 0.95

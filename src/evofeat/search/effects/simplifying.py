@@ -25,6 +25,8 @@ from evofeat.search.options import Options
 
 _ALTERNATIONS = 3
 _TAME = 2.0
+_SPOILED = 20.0
+"""Times a pair's gain. Its variables' own effects make up for much of what writing it loses."""
 
 
 class Written(NamedTuple):
@@ -51,15 +53,28 @@ def settle(selection: Selection, options: Options, room: int) -> dict[About, lis
     for about in order:
         use = Use(options, len(about) > 1, gains[about] > tuning.WELL_FOUNDED)
         terms = list(_terms(selection, about, use, scale, 1 + spare))
-        spare -= len(terms) - 1
         points = [variable.points for variable in about]
         part = sum((np.outer(t.weights, t.at(points)) for t in terms), 0 * fit.residuals)
+        part -= part.mean(axis=1, keepdims=True)
+        if len(about) > 1 and _is_spoiled(selection, about, part, gains[about]):
+            selection.drop([about])
+            fit.refit()
+            spare += 1
+            continue
+        spare -= len(terms) - 1
         if terms:
             share = selection.penalty(about) / len(terms)
             written[about] = [term._replace(penalty=share) for term in terms]
-        selection.drop([about], (part - part.mean(axis=1, keepdims=True)) / fit.outcome.unit)
+        selection.drop([about], part / fit.outcome.unit)
         fit.step(fit.posterior)
     return written
+
+
+def _is_spoiled(selection: Selection, pair: About, written: FloatArray, gain: float) -> bool:
+    """Whether no few products stand for it, as where each level has a range of its own."""
+    fit = selection.fit
+    scores = fit.scores + written - selection.part(pair) * fit.outcome.unit
+    return not fit.loss_at(scores) - fit.loss < _SPOILED * max(gain, 1)
 
 
 def _terms(
