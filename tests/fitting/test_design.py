@@ -33,7 +33,7 @@ def blocks_and_twins(n_rows, rng):
         yield Block(strands, basis, np.ones((2, 1)), ("line",)), dense @ basis
 
 
-@pytest.mark.parametrize("n_rows", [1, 7, 4095, 4096, 4097, 20_000])
+@pytest.mark.parametrize("n_rows", [1, 7, 4095, 4096, 4097, 70_000])
 def test_every_product_is_that_of_the_dense_matrix(n_rows):
     rng = np.random.default_rng(n_rows)
     blocks, twins = zip(*blocks_and_twins(n_rows, rng), strict=True)

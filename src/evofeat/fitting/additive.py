@@ -100,8 +100,10 @@ class AdditiveFit:
         width = n + sum(block.basis.shape[1] for block in blocks)
         if self._gram is not None:
             old, self._gram = self._gram, np.empty((len(self._gram), width, width))
-            whole, across = (each * self.dispersion for each in self.sums_with(blocks))
-            self._gram[:, :n, :n], self._gram[:, n:, n:] = old, whole
+            whole, across = self.sums_with(blocks)
+            across = across * self.dispersion
+            self._gram[:, :n, :n] = old
+            np.multiply(whole, self.dispersion, out=self._gram[:, n:, n:])
             self._gram[:, n:, :n], self._gram[:, :n, n:] = across, across.swapaxes(1, 2)
             self.forget(blocks)
         self.variances |= variances
@@ -307,7 +309,8 @@ class AdditiveFit:
         products = first.products(second, self._curvature)
         if self._absorption:
             products -= self._absorption.explained(first, second)
-        return products / self.dispersion
+        products /= self.dispersion
+        return products
 
     def beyond_levels(self, scores: FloatArray) -> FloatArray:
         if not self._absorption:
@@ -325,8 +328,10 @@ class AdditiveFit:
         if is_stale:
             self._curvature = fresh
             self._absorption = Absorption(strongest, fresh, self.dispersion) if strongest else None
-            self._gram = self.products(self.design, self.design) * self.dispersion
+            self._gram = None
             self._expire_sums()
+            self._gram = self.products(self.design, self.design)
+            self._gram *= self.dispersion
 
     def _scores(self, fitted: FloatArray) -> FloatArray:
         total = sum((each.scores for each in self.intercepts), fitted + self._settled)

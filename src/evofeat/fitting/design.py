@@ -4,11 +4,11 @@ A row touches one level of a category or two neighbouring knots of a curve, so a
 design are joint histograms. A small dense basis then turns knots and levels into weights.
 """
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import accumulate, pairwise
-from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from evofeat.engine.strands import CELL, STRAND
 from evofeat.fitting.compiled import kernels
 from evofeat.fitting.threads import shared
 
-_WORK_OF_A_PART, _MOST_PARTS = 1_000_000, 8
+_WORK_OF_A_BAND, _MOST_BANDS = 1_000_000, 8
 
 
 class _Strand(NamedTuple):
@@ -90,20 +90,9 @@ class Strands:
 
     def products(self, other: "Strands", weights: FloatArray) -> FloatArray:
         """``self.T @ diag(w) @ other``, for each ``w`` of ``weights``."""
-        weights, n_rows = np.ascontiguousarray(weights), other.n_rows
-
-        def summed(rows: tuple[int, int]) -> FloatArray:
-            out = np.zeros((len(weights), self.width + 1, other.width + 1))
-            kernels().add_products(*self._for_kernels, *other._for_kernels, *rows, weights, out)
-            return out
-
-        # The parts do not depend on the threads, so neither does the rounding.
-        if (work := n_rows * len(self.cells) * len(other.cells)) < _WORK_OF_A_PART:
-            out = summed((0, n_rows))
-        else:
-            n_parts = min(_MOST_PARTS, 2 ** (work // _WORK_OF_A_PART).bit_length())
-            ends = pairwise(n_rows * part // n_parts for part in range(n_parts + 1))
-            out = reduce(iadd, shared(summed, ends))
+        out = np.zeros((len(weights), self.width + 1, other.width + 1))
+        both = *self._for_kernels, *other._for_kernels
+        kernels().add_products(*both, np.ascontiguousarray(weights), out)
         out = out[:, :-1, :-1]
         return out + out.swapaxes(1, 2) if other is self else out
 
@@ -154,8 +143,31 @@ class Design:
 
     def products(self, other: "Design", weights: FloatArray) -> FloatArray:
         """It is quickest with the narrower design first."""
+        work = self.strands.n_rows * len(self.strands.cells) ** 2
+        if other is self and (n_bands := min(work // _WORK_OF_A_BAND, len(self.blocks))) > 1:
+            return self._gram(weights, min(n_bands, _MOST_BANDS))
+        return self._products(other, weights)
+
+    def _products(self, other: "Design", weights: FloatArray) -> FloatArray:
         products = self.strands.products(other.strands, weights)
         return other.in_weights(self.in_weights(products.swapaxes(1, 2)).swapaxes(1, 2))
+
+    def _gram(self, weights: FloatArray, n_bands: int) -> FloatArray:
+        """In bands of blocks, which threads can share and which need little room."""
+        gram = np.empty((len(weights), self.width, self.width))
+
+        def fill(ends: tuple[int, int]) -> None:
+            band, later = Design(self.blocks[slice(*ends)]), self.blocks[ends[1] :]
+            first = self.places[band.blocks[0]].start
+            own, rest = slice(first, first + band.width), slice(first + band.width, None)
+            gram[:, own, own] = band._products(band, weights)
+            if later:
+                gram[:, own, rest] = across = band._products(Design(later), weights)
+                gram[:, rest, own] = across.swapaxes(1, 2)
+
+        ends = (len(self.blocks) * band // n_bands for band in range(n_bands + 1))
+        deque(shared(fill, pairwise(ends)), 0)
+        return gram
 
     def in_weights(self, sums: FloatArray) -> FloatArray:
         """With the last axis changed from the columns of ``strands`` to the weights."""

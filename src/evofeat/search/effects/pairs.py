@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from evofeat.arrays import FloatArray
+from evofeat.fitting.threads import shared
 from evofeat.search.effects.variables import Category, Variable
 
 _N_CONTRASTS = 3
@@ -50,7 +51,10 @@ def pair_gains(
     for own in residuals[np.argsort(-(residuals**2).sum(axis=1))[:_MOST_SCORES], rows]:
         own = standardised(own[None])[0]
         weighted = squares * np.abs(own)
-        tests = ((columns * own) @ columns.T) ** 2 / (weighted @ weighted.T + 1e-6)
+        pulls, sizes = shared(
+            lambda two: two[0] @ two[1].T, [(columns * own, columns), (weighted, weighted)]
+        )
+        tests = pulls**2 / (sizes + 1e-6)
         gains = np.maximum(tests / 2 - 1, 0).reshape(n_variables, _N_CONTRASTS, n_variables, -1)
         total += gains.sum(axis=(1, 3))
     return np.triu(total, 1)

@@ -13,7 +13,7 @@ class Kernels:
         self.place = sums.place.load(_INPUT, _INPUT, types.intp)
         self.add_scores = sums.add_scores.load(types.intp, types.intp, _MATRIX, _MATRIX)
         self.add_products = sums.add_products.load(
-            *[types.intp] * 6, _INPUTS, types.float64[:, :, ::1]
+            *[types.intp] * 4, _INPUTS, types.float64[:, :, ::1]
         )
         self.add_gains = elimination.add_gains.load(
             _MATRIX, _VECTOR, _PLACES, _PLACES, _MATRIX, _VECTOR

@@ -60,16 +60,14 @@ def add_products(
     n_ours: int,
     theirs: int,
     n_theirs: int,
-    first_row: int,
-    end_row: int,
     weights: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """``out[k] += A' diag(weights[k]) B``; or where B is A, what gives that with its transpose."""
-    line = out.strides[1]
+    line, n_rows = out.strides[1], weights.shape[1]
     for k in range(len(weights)):
         corner = np.int64(out.ctypes.data) + k * out.strides[0]
-        for start in range(first_row, end_row, _TILE):
+        for start in range(0, n_rows, _TILE):
             for a in range(n_ours):
                 own, first = _strand_at(ours, a), a if ours == theirs else 0
                 cells, step, has_upper = own.cells, own.step, own.has_upper
@@ -77,7 +75,7 @@ def add_products(
                     is_square = ours == theirs and first == a
                     share = 0.5 if is_square else 1.0
                     end = first + 1 if is_square else min(first + _TURNS, n_theirs)
-                    for row in range(start, min(start + _TILE, end_row)):
+                    for row in range(start, min(start + _TILE, n_rows)):
                         cell, weight = _cell_at(cells, row * step), weights[k, np.uint64(row)]
                         lower, upper = share * weight * cell.lower, share * weight * cell.upper
                         sums = corner + (own.start + cell.column) * line
