@@ -1,14 +1,17 @@
 """The evidence for weights, against the density of the outcomes written out in full."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
+from sklearn.preprocessing import scale
 
 from evofeat.engine import Control
 from evofeat.fitting.additive import AdditiveFit
 from evofeat.fitting.appraisal import Appraiser
-from evofeat.fitting.bayes_factors import Priors
+from evofeat.fitting.bayes_factors import PriorGrid
 from evofeat.fitting.design import Block, Strands
 from evofeat.fitting.intercepts import RandomIntercepts
 from evofeat.fitting.losses import Outcome, SquaredError
@@ -38,6 +41,17 @@ def test_the_evidence_is_that_of_the_density(problem):
     X, y, variances, posterior = problem
     blank = evidence(X, y, 0 * variances)
     assert posterior.evidence == pytest.approx(evidence(X, y, variances) - blank)
+
+
+@pytest.mark.parametrize("n_idle", [0, 1, 2])
+def test_a_factorisation_that_is_carried_on_is_the_one_made_afresh(problem, n_idle):
+    X, y, variances, _ = problem
+    gram, pull = (X.T @ X)[None], (y @ X)[None]
+    variances[[1, 4, 5][: 1 + n_idle]] = 1e-12
+    first = Posterior(gram[:, :4, :4], pull[:, :4], variances[:4])
+    carried, afresh = Posterior(gram, pull, variances, first), Posterior(gram, pull, variances)
+    assert_allclose(carried.roots, afresh.roots, atol=1e-7)
+    assert_allclose(carried.weights, afresh.weights, atol=1e-7)
 
 
 def test_a_gain_is_the_evidence_lost_without_some_weights(problem):
@@ -78,7 +92,7 @@ def test_a_bayes_factor_is_the_mean_over_priors_of_the_density(problem, size):
         for scale in np.geomspace(0.01, 10, 12)
     ]
     bordered = np.array([np.c_[X, own].T @ np.c_[X, own] for own in y])
-    gain, _ = Priors(penalties, 0.01).bayes_factor(bordered)
+    gain, _ = PriorGrid(penalties, 0.01).bayes_factor(bordered)
     assert gain == pytest.approx(np.log(np.exp(logs).mean()), abs=1e-4)
 
 
@@ -151,6 +165,20 @@ def test_the_spread_of_a_gain_is_that_over_bootstrap_resamples(replaces):
     found = appraiser.of(line(new), [held[n] for n in rivals], refund=1)
     assert found.replaces == replaces
     assert appraiser.resampled(found).spread == pytest.approx(np.std(gains) / fit.dispersion, 0.1)
+
+
+@pytest.mark.parametrize(("z", "kept"), [(2, 1 - 3 / 4), (3, 1 - 3 / 9), (10, 1 - 3 / 100)])
+def test_a_product_is_shrunk_as_by_a_garrote(z, kept):
+    x, noise = np.random.default_rng(0).normal(size=(2, 4000))
+    noise = scale(noise - np.polyval(np.polyfit(x, noise, 1), x))
+    fit = fit_of(z / 4000**0.5 * scale(x) + noise)
+    held = replace(line(x), kinds=("product",))
+    fit.add({held: first_variances(held)})
+    for _ in range(10):
+        fit.refit(1e-6)
+    assert fit.weights_of(held).item() * fit.outcome.unit * 4000**0.5 / z == pytest.approx(
+        kept, 0.03
+    )
 
 
 def test_a_fit_converges_beside_two_sets_of_intercepts_that_overlap():

@@ -51,6 +51,7 @@ class AdditiveFit:
         """Roughly, where the noise is estimated: the share of each row's that the fit follows."""
         self._trust: FloatArray | None = None
         self._gram: FloatArray | None = None
+        self._offered: dict[tuple[Block, ...], tuple[FloatArray, Remembered]] = {}
         self._absorption: Absorption | None = None
         self._curvature = self._fitted = np.zeros_like(self._settled)
         self._measure(self._errors(self._fitted))
@@ -109,7 +110,7 @@ class AdditiveFit:
         self.variances |= variances
         self.weights = np.hstack([self.weights, np.zeros((len(self.weights), width - n))])
         self._redesign()
-        if before and 2 * n > width:
+        if before:
             self.posterior = Posterior(self.gram, self.pull, self._weight_variances(), before)
 
     def remove(self, blocks: Collection[Block], settled: FloatArray | None = None) -> None:
@@ -150,7 +151,7 @@ class AdditiveFit:
             self.__dict__.pop(name, None)
 
     def _expire_sums(self) -> None:
-        self._offered: dict[tuple[Block, ...], tuple[FloatArray, Remembered]] = {}
+        self._offered = {}
         self._expire("curvature", "working", "gram", "pull", "pull_on", "posterior")
 
     def refit(self, tolerance: float = _TOLERANCE) -> None:
@@ -313,6 +314,7 @@ class AdditiveFit:
         return products
 
     def beyond_levels(self, scores: FloatArray) -> FloatArray:
+        """Less what the strongest intercepts would take over."""
         if not self._absorption:
             return scores
         return scores - self._absorption.taken_up(scores)[:, self._absorption.intercepts.codes]

@@ -8,7 +8,7 @@ import numpy as np
 
 from evofeat.arrays import FloatArray
 from evofeat.fitting.additive import AdditiveFit
-from evofeat.fitting.bayes_factors import LARGEST_SCALE, Priors
+from evofeat.fitting.bayes_factors import LARGEST_SCALE, PriorGrid
 from evofeat.fitting.design import Block, Design
 from evofeat.fitting.posterior import inverse_roots, log_determinant
 
@@ -70,7 +70,7 @@ class Appraiser:
         # What rounding leaves in a direction that the model already has is not evidence.
         bordered.reshape(len(whole), -1)[:, :: size + 1] += 1e-9 / self._least
         bordered -= imitation @ imitation.swapaxes(1, 2)
-        priors = Priors(block.penalties, self._least)
+        priors = PriorGrid(block.penalties, self._least)
         beside = Appraisal(block, *priors.bayes_factor(bordered), bordered, imitation)
         if not (rivals and len(freed := posterior.among_active(fit.design.columns_of(rivals)))):
             return beside

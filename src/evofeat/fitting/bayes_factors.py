@@ -13,7 +13,7 @@ LARGEST_SCALE = 10.0
 _N_SCALES = 12
 
 
-class Priors:
+class PriorGrid:
     """Each of a block's penalties alone, and all together, with variances from ``least`` up."""
 
     def __init__(self, penalties: FloatArray, least: float) -> None:

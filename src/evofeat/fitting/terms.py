@@ -172,7 +172,8 @@ def estimate(
     """Minimise the loss, as a log-likelihood, plus ``ridges * coefficients² / 2``.
 
     With something ``near`` the inverse of the curvature, a good start takes one pass and not two.
-    A step that promises less than ``enough`` is the last, and is taken on trust.
+    A step that promises less than ``enough`` is the last. With one score it is Newton's, and is
+    taken on trust.
     """
     ridges, signs, free = constraints
     coefficients, sums = start, summing(start, near)

@@ -164,3 +164,10 @@ def test_a_pair_that_cannot_be_written_down_does_not_spoil_the_model(seed):
     low, width = np.array([[500, 2e5, 2, 4, 2700], [11_500, 1.2e5, 15, 21, 12_300]])[:, series]
     X = pd.DataFrame({"series": np.array(list("abcde"))[series], "value": low + share * width})
     assert fit(X, share, loss="poisson").score(X, share) > 0.95
+
+
+@pytest.mark.parametrize(("rate", "is_logged"), [(0.1, False), (0.6, True)])
+def test_a_log_link_must_cut_the_error_by_more_than_a_trifle(rate, is_logged, rng):
+    X = pd.DataFrame(rng.uniform(-1.5, 1.5, (20_000, 2)), columns=["age", "dose"])
+    y = np.exp(rate * (X.age + X.dose)) + rng.uniform(0, 1, len(X)) * 0.3
+    assert (fit(X, y).loss_ != "squared_error") == is_logged

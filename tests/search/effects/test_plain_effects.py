@@ -188,3 +188,11 @@ def test_a_trend_is_not_told_as_a_pair_of_the_date_with_its_own_month(rng):
     X = pd.DataFrame({"joined": pd.Timestamp("2022-01-01") + pd.to_timedelta(days, "D")})
     y = days / 100 * (1 + (X.joined.dt.month > 6) / 2) + rng.normal(size=N)
     assert not any(" with " in effect.name for effect in fit(X, y).effects_)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sum_is_joined_only_by_the_columns_that_count_for_more_than_the_rest(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.integers(1, 11, (1500, 6))).add_prefix("item")
+    y = 3 * np.tanh((X.sum(axis=1) - 33) / 5) + 0.15 * (X.item0 + X.item1) + rng.normal(size=1500)
+    assert {effect.name for effect in fit(X, y).effects_} == {" + ".join(X), "item0", "item1"}

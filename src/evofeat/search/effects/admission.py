@@ -80,27 +80,20 @@ def _judged(selection: Selection, appraiser: Appraiser, candidate: Candidate) ->
 
 
 def _would_cancel(first: About, second: About) -> bool:
-    """A quantity does with another effect of the same columns, and a sum with a part of itself."""
-    fewer, more = sorted(map(columns_of, (first, second)), key=len)
-    if is_sum(first) and is_sum(second):
-        return fewer <= more
-    return fewer == more and (is_made(first) or is_made(second))
+    """A quantity and another effect of the same columns would, as would a sum and a part of it."""
+    ours, theirs = columns_of(first), columns_of(second)
+    if ours == theirs:
+        return is_made(first) or is_made(second)
+    return (ours < theirs or theirs < ours) and is_sum(first) and is_sum(second)
 
 
 def _recurs(selection: Selection, appraiser: Appraiser, about: About, offer: _Offer) -> bool:
     """Whether it would earn its price on other rows too."""
-    [first, *_], found, names = about, offer.found, columns_of(about)
-    is_new = all(columns_of(each) != names for each in selection.effects)
-    is_share = isinstance(first, Quantity) and first.is_share and is_new and not found.replaces
-    if len(about) == 2 or is_share:
+    [quantity], names = about, columns_of(about)
+    rivals = list(map(columns_of, selection.within(names)))
+    upsets = rivals and names not in rivals and len(names) <= tuning.MAX_SUM_COLUMNS
+    if upsets and isinstance(quantity, Quantity) and quantity.is_share and not offer.found.replaces:
         return True
-    spread, size = appraiser.resampled(found)
-    least = tuning.RECURRENCE * spread
-    if (
-        is_made(about)
-        and is_new
-        and selection.within(names)
-        and len(names) <= tuning.MAX_SUM_COLUMNS
-    ):
-        least += tuning.UPHEAVAL * min(size, selection.fit.unexplained)
-    return offer.earned > least
+    spread, size = appraiser.resampled(offer.found)
+    upheaval = tuning.UPHEAVAL * min(size, selection.fit.unexplained) if upsets else 0
+    return offer.earned > tuning.RECURRENCE * spread + upheaval

@@ -175,18 +175,15 @@ def _piece(
     """If the basis starts with some lines or ramps, it is standardised, and the rest are waves."""
     strands = side.strands(variable.points)
     if not n_lines:
-        basis = _centred(strands, basis)
-    else:
-        n_rows = strands.n_rows
-        gram = strands.products(strands, np.full((1, n_rows), 1 / n_rows))[0]
-        basis = basis - gram.sum(axis=0) @ basis
-        # A wave must not grow large where rows are few, or it would pass through each of them.
-        floors = np.where(np.arange(basis.shape[1]) < n_lines, 0.1 / n_rows, _LEAST_WAVE)
-        basis = basis / np.sqrt(np.maximum((basis * (gram @ basis)).sum(axis=0), floors))
+        return Piece(strands, _centred(strands, basis), penalties, kinds, (side,))
+    gram = strands.products(strands, np.full((1, strands.n_rows), 1 / strands.n_rows))[0]
+    basis = basis - gram.sum(axis=0) @ basis
+    # A wave must not grow large where rows are few, or it would pass through each of them.
+    floors = np.where(np.arange(basis.shape[1]) < n_lines, 0.1 / strands.n_rows, _LEAST_WAVE)
+    basis /= np.sqrt(np.maximum((basis * (gram @ basis)).sum(axis=0), floors))
     return Piece(strands, basis, penalties, kinds, (side,))
 
 
 def _centred(strands: Strands, basis: FloatArray) -> FloatArray:
     """A row's columns add up to 1, so taking from all of them takes as much from its score."""
-    n_rows = strands.n_rows
-    return basis - strands.sums(np.full((1, n_rows), 1 / n_rows)) @ basis
+    return basis - strands.sums(np.full((1, strands.n_rows), 1 / strands.n_rows)) @ basis

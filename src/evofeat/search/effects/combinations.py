@@ -86,6 +86,7 @@ class Combinations:
         self.groups = [sorted(self.positions[member] for member in group) for group in groups]
         self._group_of = {leaf: n for n, group in enumerate(self.groups) for leaf in group}
         self.scales = [n for n, each in enumerate(self.leaves) if _is_scale(each)]
+        self._moments = {n for n, each in enumerate(self.leaves) if is_moment(each)}
         self._floors = [_floor(each) for each in self.leaves]
         self._made: dict[Combination, Quantity | None] = {}
         self.made_of: dict[Variable, Combination] = {}
@@ -99,7 +100,7 @@ class Combinations:
         if not combination.is_sum:
             is_short = len(amounts) <= n_used <= tuning.MAX_PRODUCT_COLUMNS
             return len(amounts) > 1 and is_short and all(leaf in self.scales for leaf in amounts)
-        if any(is_moment(self.leaves[leaf]) for leaf in amounts):
+        if not self._moments.isdisjoint(amounts):
             return sorted(amounts.values()) == [-1, 1] and self._are_alike(combination)
         is_short = 1 < n_used == len(amounts) <= tuning.MAX_SUM_COLUMNS
         return combination in self.families or (is_short and self._are_alike(combination))

@@ -38,8 +38,11 @@ class Evolution:
     def quantities(
         self, selection: Selection, gains: Mapping[About, float], pairs: Sequence[About]
     ) -> list[Quantity]:
-        """``pairs`` are those that seem to act together, the likeliest first."""
-        if not selection.is_due(frozenset(filter(is_made, selection.effects)), tuning.EVOLVE_SHARE):
+        """``pairs`` are those that seem to act together, the likeliest first.
+
+        There are none until much of the noise has gone, or one of the last was taken.
+        """
+        if not selection.is_due(frozenset(filter(is_made, selection.effects))):
             return []
         singles = [about for about in selection.effects if len(about) == 1]
         singles.sort(key=gains.__getitem__, reverse=True)
@@ -99,7 +102,11 @@ class Evolution:
         space = self._space
         numeric = [about for about in singles if about[0] in space.positions]
         joint = [about for about in (*selection.effects, *pairs) if len(about) == 2]
-        joint = [about for about in joint if all(v in space.positions for v in about)]
+        known = space.positions.keys() | space.made_of.keys()
+        joint = [about for about in joint if known >= {*about}]
+        joint = [about for about in joint if len(columns_of(about)) <= tuning.MAX_PRODUCT_COLUMNS]
+        # First, a quantity that acts with a column, which it may lack.
+        joint.sort(key=lambda about: -len(columns_of(about)))
         made = [about for about in singles if about[0] in space.made_of]
         foci = [*map(columns_of, [*made, *joint][: tuning.N_FOCI])]
         if len(numeric) > 1:
@@ -121,9 +128,7 @@ class Evolution:
         n_columns = tuning.MAX_SUM_COLUMNS if is_sum else tuning.MAX_PRODUCT_COLUMNS
         return Settings(
             # A few columns make few combinations, which a large population would only repeat.
-            population_size=min(
-                self._options.population_size, tuning.PROGRAMS_PER_COLUMN[has_focus] * n_leaves
-            ),
+            population_size=min(self._options.population_size, (4 if has_focus else 8) * n_leaves),
             # A focus starts next to what it can find.
             generations=min(self._options.generations, n_leaves - 1, 2 if has_focus else n_leaves),
             initial_depth=3,

@@ -8,7 +8,7 @@ from evofeat.arrays import IntArray
 from evofeat.fitting.posterior import Elimination
 from evofeat.search.effects import tuning
 from evofeat.search.effects.selection import Selection
-from evofeat.search.effects.variables import About
+from evofeat.search.effects.variables import About, columns_of, is_made
 
 _SMALL = 2.0
 
@@ -66,8 +66,11 @@ def _size(selection: Selection, left: Elimination, abouts: list[About]) -> float
 def _shares(selection: Selection, left: Elimination, about: About) -> bool:
     """Whether a column carries much that a like one could take over.
 
-    Both stay, since chance would decide which of them did.
+    Both stay, since chance would decide which of them did. A quantity of it is no such rival.
     """
-    if selection.prices.evidence.get(about, 0.0) <= tuning.SHARED_PART:
+    is_used = any(
+        is_made(each) and columns_of(about) < columns_of(each) for each in selection.effects
+    )
+    if is_used or selection.prices.evidence.get(about, 0.0) <= tuning.SHARED_PART:
         return False
     return _size(selection, left, [about]) > tuning.SHARED_PART + selection.prices.of(about)

@@ -178,7 +178,7 @@ class Search:
         elif isinstance(about[0], Quantity) and len(about[0].distinct) > 3:
             price = selection.prices.of(about, tuning.BREAK_PRICE)
             pieces += breaks(selection.fit, about[0], own, support, price)
-        return [Candidate(about, [piece], tuning.BREAK_PRICE, must_recur=True) for piece in pieces]
+        return [Candidate(about, [piece], tuning.BREAK_PRICE, len(about) == 1) for piece in pieces]
 
     def _likely_pairs(self, selection: Selection) -> dict[About, float]:
         """With about what each would gain, the most first."""
@@ -219,7 +219,7 @@ class Search:
     def _pair(self, selection: Selection, about: About) -> Candidate:
         steps = [_steps(selection, variable) for variable in about]
         piece = pair_piece(about, steps, self._pair_side)
-        return Candidate(about, [piece], self._price(selection, about), must_recur=True)
+        return Candidate(about, [piece], self._price(selection, about))
 
 
 def _steps(selection: Selection, variable: Variable) -> Breaks:

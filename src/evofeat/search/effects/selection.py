@@ -91,10 +91,10 @@ class Selection:
             (fit.weights_of(p) ** 2 / (p.penalties @ fit.variances[p])).sum() for p in pieces
         )
 
-    def is_due(self, trial: Hashable, share: float = tuning.RETRY_SHARE) -> bool:
+    def is_due(self, trial: Hashable) -> bool:
         """Whether a trial is new, or much of the noise has gone since. If so, it counts as made."""
         noise = self.fit.unexplained * self.fit.dispersion
-        if noise > share * self._tried.get(trial, math.inf):
+        if noise > tuning.RETRY_SHARE * self._tried.get(trial, math.inf):
             return False
         self._tried[trial] = noise
         return True

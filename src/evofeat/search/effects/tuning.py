@@ -72,10 +72,8 @@ MOST_PAIRED_LEVELS = 12
 PAIR_CELLS = 64
 N_PAIRS = 12
 N_ROUNDS = 5
-RETRY_SHARE = 0.8
+RETRY_SHARE = 0.6
 """What has been refused is not tried again until the loss has fallen to this share."""
-EVOLVE_SHARE = 0.5
-"""Nor does the engine run again until it has fallen to this share, unless a quantity was taken."""
 PAIRS_PER_TAKEN = 2
 """A later round offers so many pairs for each offer that the round before it took."""
 PROMISE = 0.5
@@ -83,8 +81,6 @@ PROMISE = 0.5
 SETTLE, POLISH = 0.3, 0.03
 """The gain at which a fit counts as converged: between rounds, and after the last."""
 N_FOCI = 3
-PROGRAMS_PER_COLUMN = {False: 8, True: 4}
-"""The population of a run, by whether it has a focus."""
 MAX_PRODUCT_COLUMNS = 3
 MAX_SUM_COLUMNS = 4
 SUPPORT_SHARE, SUPPORTS = 0.02, (12, 100)
