@@ -45,7 +45,7 @@ Otherwise chance decides between two accounts that fit alike. A whole family's s
 NEAR_COPY = 0.999
 """A column so correlated with an earlier one must earn a place beside it, or in its stead."""
 COPY_PRICE = 3.0
-SHARED_PART = 1.5
+SHARED_PART = 3.0
 """A column that carries this much stays, even if like columns could do without it."""
 
 # What simplicity is worth, in distance from the fitted effect.
