@@ -29,7 +29,7 @@ from evofeat.evaluation.comparison import Comparison, fit_to
 from evofeat.evaluation.labelled import Labelled, labelled_for
 from evofeat.evaluation.metrics import choose_metrics
 from evofeat.evaluation.positive import with_positive
-from evofeat.evaluation.splits import plan_folds, plan_holdout
+from evofeat.evaluation.splits import Plan, plan_folds, plan_holdout
 from evofeat.fitting.censoring import encode_survival
 from evofeat.model.fitted import remember_reading
 from evofeat.reading.contents import Dataset
@@ -214,22 +214,27 @@ class Fitting:
         return replace(self.labelled, X=test.X, y=np.asarray(y), weights=weights)
 
     def _plan_comparison(self) -> Comparison | None:
-        args, dataset, labelled = self._args, self.dataset, self.labelled
-        table = Table(dataset.X, dataset.schema)
+        args = self._args
         if args.test is not None:
-            test = reading.read_test(args, dataset)
-            for line in account.as_lines(test):
-                if line not in account.as_lines(dataset):
-                    self._terminal.note(line)
-            plan = plan_holdout(labelled, self._unseen(test), table)
+            plan = self._plan_holdout()
         elif args.folds:
-            groups = False if args.no_group else dataset.groups
-            times = False if args.no_time else dataset.times
-            plan = plan_folds(labelled, args.folds, groups, args.seed, time=times, table=table)
+            plan = self._plan_folds(False if args.no_group else self.dataset.groups)
         else:
-            choose_metrics(args.metric, labelled)  # A slip is refused even if it does no harm.
+            choose_metrics(args.metric, self.labelled)  # A slip is refused even if it does no harm.
             return None
         return Comparison(self.estimator, plan, args.metric, self._shorten_to)
+
+    def _plan_holdout(self) -> Plan:
+        dataset, test = self.dataset, reading.read_test(self._args, self.dataset)
+        for line in account.as_lines(test):
+            if line not in account.as_lines(dataset):
+                self._terminal.note(line)
+        return plan_holdout(self.labelled, self._unseen(test), Table(dataset.X, dataset.schema))
+
+    def _plan_folds(self, groups: Any) -> Plan:
+        args, table = self._args, Table(self.dataset.X, self.dataset.schema)
+        times = False if args.no_time else self.dataset.times
+        return plan_folds(self.labelled, args.folds, groups, args.seed, time=times, table=table)
 
     def _seconds_for_model(self) -> float:
         """An even share of the time with the folds, so that their scores speak for this model."""

@@ -17,10 +17,9 @@ from evofeat.cli.related import by_name
 from evofeat.cli.related.chain import Chain
 from evofeat.cli.related.tables import read_related
 from evofeat.cli.searching import n_jobs
-from evofeat.evaluation.comparison import Comparison, plan_for
+from evofeat.evaluation.comparison import plan_for
 from evofeat.evaluation.labelled import labelled_for
-from evofeat.evaluation.metrics import choose_metrics
-from evofeat.evaluation.splits import plan_holdout
+from evofeat.evaluation.splits import Plan, plan_holdout
 from evofeat.model.fitted import model_of
 from evofeat.reading.contents import Dataset
 from evofeat.related.pipelines import features_of, steps_of
@@ -67,18 +66,13 @@ class RelatedFitting(Fitting):
         labelled = labelled_for(last, dataset.X, dataset.outcome, dataset.weights, features.task)
         self.labelled = replace(labelled, positive=positive)
 
-    def _plan_comparison(self) -> Comparison | None:
-        args, labelled, test = self._args, self.labelled, self._test
-        if test is not None:
-            plan = plan_holdout(labelled, self._unseen(test))
-        elif args.folds:
-            groups = False if args.no_group else self.dataset.groups
-            time = False if args.no_time else None
-            plan = plan_for(self.estimator, labelled, args.folds, groups, time, args.seed)
-        else:
-            choose_metrics(args.metric, labelled)
-            return None
-        return Comparison(self.estimator, plan, args.metric, self._shorten_to)
+    def _plan_holdout(self) -> Plan:
+        assert self._test is not None
+        return plan_holdout(self.labelled, self._unseen(self._test))
+
+    def _plan_folds(self, groups: Any) -> Plan:
+        args, time = self._args, False if self._args.no_time else None
+        return plan_for(self.estimator, self.labelled, args.folds, groups, time, args.seed)
 
     def save(self) -> None:
         if self._args.output is None or self._supervisor.interrupted:
