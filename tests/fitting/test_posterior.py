@@ -167,7 +167,7 @@ def test_the_spread_of_a_gain_is_that_over_bootstrap_resamples(replaces):
     assert appraiser.resampled(found).spread == pytest.approx(np.std(gains) / fit.dispersion, 0.1)
 
 
-@pytest.mark.parametrize(("z", "kept"), [(2, 1 - 3 / 4), (3, 1 - 3 / 9), (10, 1 - 3 / 100)])
+@pytest.mark.parametrize(("z", "kept"), [(3, 1 - 5 / 9), (4, 1 - 5 / 16), (10, 1 - 5 / 100)])
 def test_a_product_is_shrunk_as_by_a_garrote(z, kept):
     x, noise = np.random.default_rng(0).normal(size=(2, 4000))
     noise = scale(noise - np.polyval(np.polyfit(x, noise, 1), x))

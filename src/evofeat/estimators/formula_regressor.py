@@ -40,7 +40,7 @@ class FormulaRegressor(EffectParameters, Lawful, WeightedFit, BaseRegressor):
         The names in ``law`` to fit. A dict gives starting values, which are seldom needed.
     loss : "auto", "squared_error", "quantile", "poisson", "gamma" or "tweedie", default="auto"
         The last three have a log link, so that effects multiply and the predictions add up to the
-        observed total. "auto" takes one where it predicts better, and always with an exposure.
+        observed total. "auto" takes one where it predicts clearly better, or with an exposure.
     power : float or None, default=None
         Of the mean, to which the variance of ``loss="tweedie"`` is proportional. None is 1.5.
     quantile : float or None, default=None

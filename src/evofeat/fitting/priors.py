@@ -18,7 +18,7 @@ LEAST_VARIANCE, MOST_VARIANCE = 1e-10, 100.0
 _LARGEST_STEP, _OVER_RELAXATION = 10.0, 0.5
 _DEGREES = {"line": 4.0, "table": 2.0, "smooth": 1.0, "rough": 1.0}
 """What the prior of each kind is worth, in weights."""
-_TOLLS = {"product": 2.0, "surface": 2.0, "break": 2.0}
+_TOLLS = dict.fromkeys(("product", "surface", "break"), 4.0)
 """For kinds that were chosen among many, the first degree of freedom counts so many times more.
 
 As under Breiman's garrote, one that only just got in is then small, and matters little to a refit
