@@ -285,7 +285,8 @@ class AdditiveFit:
     @cached_property
     def gram(self) -> FloatArray:
         assert self._gram is not None
-        return self._gram / self.dispersion
+        # It is the largest array of a wide fit, and classes need no copy of it.
+        return self._gram if self.dispersion == 1 else self._gram / self.dispersion
 
     @cached_property
     def pull(self) -> FloatArray:
