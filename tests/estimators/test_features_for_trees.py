@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from evofeat import FormulaFeatures, load, save
 from evofeat.errors import NothingFoundWarning
+from evofeat.search.for_trees.proposals import Proposals
 from tests.exports.running import python_module
 
 N = 1500
@@ -79,3 +80,15 @@ def test_a_pipeline_works_with_each_booster(library, features):
     pipeline = make_pipeline(FrozenEstimator(features), booster).fit(MESSY[:1000], NUMBERS[:1000])
     new = MESSY[1000:].replace({"band": {"<10": "unseen"}})
     assert np.corrcoef(pipeline.predict(new), NUMBERS[1000:])[0, 1] > 0.9
+
+
+def test_a_quantity_that_helped_in_the_folds_is_kept_if_the_last_search_misses_it(monkeypatch):
+    found = Proposals.quantities.func
+
+    def in_folds_only(self):
+        return found(self) if len(self._problem.y) < N else []
+
+    monkeypatch.setattr(Proposals, "quantities", property(in_folds_only))
+    monkeypatch.setattr(Proposals, "scores", [])
+    fitted = FormulaFeatures(for_model="boosting", random_state=0).fit(X, NUMBERS)
+    assert {"a - b", "b - a"} & set(map(str, fitted.formulas_))

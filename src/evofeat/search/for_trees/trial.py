@@ -88,12 +88,19 @@ def columns_for(learner: str, problem: Problem, options: Options) -> tuple[list[
         both = (patient + falls[best, : len(patient)]) / 2
         is_safe = min(_surely(both), patient.mean()) > prices[best]
         kinds, fall = (kinds, float(both.mean())) if is_safe else ((), 0.0)
-    found = [each for each in Proposals(problem, options).of(kinds) if each not in options.formulas]
+    sources = [Proposals(problem, options), *(fold.proposals for fold in folds)]
+    found = [each for each in _of_every_kind(kinds, sources) if each not in options.formulas]
     if learner == "tree" and found:
         X = np.column_stack([columns, *map(sample.table.values, found)])
         uses = small_tree(X, outcome).feature_importances_[-len(found) :]
         found = [found[n] for n in np.argsort(-uses, kind="stable") if uses[n] > 0]
     return [*options.formulas, *found][: options.max_formulas], fall
+
+
+def _of_every_kind(kinds: Sequence[str], sources: Sequence[Proposals]) -> list[Formula]:
+    """Each from the first source that has any, since only the whole bundle was seen to help."""
+    offers = (next(filter(None, (own.of([kind]) for own in sources)), []) for kind in kinds)
+    return list(dict.fromkeys(each for offer in offers for each in offer))
 
 
 def _falls(losses: FloatArray) -> FloatArray:
