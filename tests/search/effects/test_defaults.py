@@ -171,3 +171,15 @@ def test_a_log_link_must_cut_the_error_by_more_than_a_trifle(rate, is_logged, rn
     X = pd.DataFrame(rng.uniform(-1.5, 1.5, (20_000, 2)), columns=["age", "dose"])
     y = np.exp(rate * (X.age + X.dose)) + rng.uniform(0, 1, len(X)) * 0.3
     assert (fit(X, y).loss_ != "squared_error") == is_logged
+
+
+@pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")
+@pytest.mark.parametrize("seed", [2, 7])
+def test_a_fit_that_is_nearly_exact_survives_being_written_down(seed):
+    rng = np.random.default_rng(seed)
+    names = ["tax", "roads", "smoke", "pupils", "plants"]
+    towns = pd.DataFrame(rng.lognormal(size=(60, 5)).round(1), columns=names)
+    rows = rng.integers(60, size=300)
+    X = towns.iloc[rows].assign(crime=rng.lognormal(size=300))
+    y = (rng.exponential(30, 60) * (rng.random(60) < 0.4))[rows]
+    assert fit(X, y, loss="squared_error").score(X, y) > 0.85

@@ -145,9 +145,10 @@ class Evolution:
     ) -> list[Program]:
         pairs = combinations(paired, 2)
         firsts = [Combination.of(is_sum, {a: 1, b: sign}) for a, b in pairs for sign in (1, -1)]
-        if len(paired) <= tuning.MAX_PRODUCT_COLUMNS:
-            # So few columns make so few combinations that none is left to chance.
-            firsts += [near for each in firsts for near in each.neighbours(paired)]
+        # The first few columns make so few combinations that none is left to chance.
+        few = paired[: tuning.MAX_PRODUCT_COLUMNS]
+        within = [each for each in firsts if {*few} >= dict(each.amounts).keys()]
+        firsts += [near for each in within for near in each.neighbours(few)]
         for each in held:
             if each.is_sum == is_sum and each.amounts[0][0] in leaves:
                 firsts += each.neighbours(leaves)

@@ -47,10 +47,11 @@ def settle(selection: Selection, options: Options, room: int) -> dict[About, lis
     """Pairs come first, since their variables' own effects can take what is left of them."""
     fit, written = selection.fit, {}
     gains = selection.gains()
-    scale = 1 + tuning.SIMPLICITY_SHARE * selection.prices.stake
     order = sorted(gains, key=lambda about: (-len(about), -abs(about[0].direction), -gains[about]))
     spare = room - len(order)
     for about in order:
+        # Anew each time, as an exact fit's high prices would ruin it once it is exact no more.
+        scale = 1 + tuning.SIMPLICITY_SHARE * selection.prices.stake
         use = Use(options, len(about) > 1, gains[about] > tuning.WELL_FOUNDED)
         terms = list(_terms(selection, about, use, scale, 1 + spare))
         points = [variable.points for variable in about]
