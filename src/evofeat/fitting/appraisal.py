@@ -48,7 +48,7 @@ class Appraiser:
 
     def follow(self) -> None:
         """To be called when the fit's blocks have changed."""
-        self._whitened = self._fit.posterior.whitened(self._fit.pull[:, None])
+        self._whitened = self._fit.posterior.whitened_pull
         self.__dict__.pop("_residuals", None)
 
     @cached_property
@@ -95,7 +95,8 @@ class Appraiser:
         if found.freed is not None:
             move -= (self._whitened + move) @ found.freed @ found.freed.swapaxes(1, 2)
         own = block.scores(weights[..., 0])
-        change = fit.beyond_levels(own + fit.design.scores(fit.posterior.unwhitened(move)))
+        others = fit.design.scores(fit.posterior.weights_from(fit.posterior.unwhitened(move)))
+        change = fit.beyond_levels(own + others)
         gains = (change * (self._residuals - fit.curvature * change / 2)).sum(axis=0)
         spread = np.sqrt(((gains - gains.mean()) ** 2 / fit.outcome.copies).sum())
         return Resampled(float(spread), float((fit.curvature * own**2).sum() / 2))

@@ -47,18 +47,22 @@ class Posterior:
         self.roots: FloatArray = (
             _bordered(first.roots, precisions) if first else inverse_roots(precisions)
         )
-        self.standardised = (self.whitened(pull[:, None]) @ self.roots.swapaxes(1, 2))[:, 0]
-        self.weights = np.zeros_like(pull)
-        self.weights[:, self.active] = self.standardised * deviations
+        self.whitened_pull = self.whitened(pull[:, None])
+        self.standardised = self.unwhitened(self.whitened_pull)
+        self.weights = self.weights_from(self.standardised)
 
     def whitened(self, products: FloatArray) -> FloatArray:
         """Products with the weights, on the last axis, as those with an orthonormal basis."""
         return (products.take(self.active, axis=-1) * self.deviations) @ self.roots
 
     def unwhitened(self, coordinates: FloatArray) -> FloatArray:
-        """The weights that some coordinates in that basis stand for."""
+        """The standardised weights that some coordinates in that basis stand for."""
+        return (coordinates @ self.roots.swapaxes(1, 2))[:, 0]
+
+    def weights_from(self, standardised: FloatArray) -> FloatArray:
+        """All the weights, from the active ones in units of their prior deviations."""
         weights = np.zeros_like(self._pull)
-        weights[:, self.active] = (coordinates @ self.roots.swapaxes(1, 2))[:, 0] * self.deviations
+        weights[:, self.active] = standardised * self.deviations
         return weights
 
     @cached_property
@@ -120,7 +124,7 @@ class Elimination:
 
     @property
     def weights(self) -> FloatArray:
-        return self._weights(self._means)
+        return self._posterior.weights_from(self._means)
 
     def gains(self, groups: Sequence[IntArray]) -> FloatArray:
         """The evidence lost without each group of active weights, by the Savage-Dickey ratio."""
@@ -134,7 +138,8 @@ class Elimination:
     def without(self, own: IntArray) -> tuple[FloatArray, float]:
         """The weights if some were held too, and what that would add to the loss."""
         moves, sizes = self._moves(own)
-        return self._weights(self._means - (sizes @ moves)[:, 0]), float((sizes**2).sum() / 2)
+        weights = self._posterior.weights_from(self._means - (sizes @ moves)[:, 0])
+        return weights, float((sizes**2).sum() / 2)
 
     def hold(self, own: IntArray) -> None:
         moves, sizes = self._moves(own)
@@ -147,11 +152,6 @@ class Elimination:
         rows = self._covariance.take(own, axis=1)
         roots = inverse_roots(rows.take(own, axis=2))
         return roots.swapaxes(1, 2) @ rows, self._means[:, None, own] @ roots
-
-    def _weights(self, means: FloatArray) -> FloatArray:
-        weights = np.zeros_like(self._posterior.weights)
-        weights[:, self._posterior.active] = means * self._posterior.deviations
-        return weights
 
 
 def inverse_roots(matrices: FloatArray) -> FloatArray:

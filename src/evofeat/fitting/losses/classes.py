@@ -46,9 +46,8 @@ class LogLoss(Loss):
             # The first class's score is 0, so one of the two exponentials is 1.
             lesser = np.exp(-np.abs(scores))
             total = 1 + lesser
-            return np.maximum(lesser, scores > 0) / total, (np.maximum(scores, 0) + np.log(total))[
-                0
-            ]
+            normalisers = np.maximum(scores, 0) + np.log(total)
+            return np.maximum(lesser, scores > 0) / total, normalisers[0]
         odds = np.exp(scores - (peak := scores.max(axis=0)))
         total = odds.sum(axis=0)
         return odds / total, peak + np.log(total)

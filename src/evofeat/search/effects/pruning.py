@@ -68,9 +68,8 @@ def _shares(selection: Selection, left: Elimination, about: About) -> bool:
 
     Both stay, since chance would decide which of them did. A quantity of it is no such rival.
     """
-    is_used = any(
-        is_made(each) and columns_of(about) < columns_of(each) for each in selection.effects
-    )
-    if is_used or selection.prices.evidence.get(about, 0.0) <= tuning.SHARED_PART:
+    if selection.prices.evidence.get(about, 0.0) <= tuning.SHARED_PART:
+        return False
+    if any(is_made(each) and columns_of(about) < columns_of(each) for each in selection.effects):
         return False
     return _size(selection, left, [about]) > tuning.SHARED_PART + selection.prices.of(about)
